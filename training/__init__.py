@@ -1,0 +1,1 @@
+"""Corpora, augmentation, networks, fitting and calibration."""

@@ -1,0 +1,90 @@
+"""The sets of clips that training draws from, each made once from the manifests and then kept on disk."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from earwitness.audio import Wave, load
+from earwitness.manifest import files_in, read_manifest
+from training.augment import Augmenter
+from training.batches import balanced
+from training.journeys import codec, journey
+from training.sounds import non_speech
+from training.store import Item, Store
+from training.vocoders import VOCODERS
+
+
+def decoded(manifests: Iterable[Path]) -> Iterator[Item]:
+    for manifest in manifests:
+        for clip in read_manifest(manifest):
+            yield Item(load(clip.path), {**clip.columns, "label": "fake" if clip.fake else "real"})
+
+
+def fingerprint(paths: Iterable[Path], text: str = "") -> str:
+    """Changes when a manifest or a folder's listing does, so that nothing stale is read from the cache."""
+    digest = hashlib.sha256(text.encode())
+    for path in paths:
+        digest.update(path.read_bytes() if path.is_file() else " ".join(file.name for file in files_in(path)).encode())
+    return digest.hexdigest()[:12]
+
+
+@dataclass
+class Corpus:
+    train: Sequence[Path]  # manifests
+    rooms: Sequence[Path]  # folders of impulse responses
+    noises: Sequence[Path]  # folders of noise, or manifests, of which the real clips are used
+    cache: Path
+
+    def store(self, name: str) -> Store:
+        """One of the sets that a recipe's `mix` names. `travelled-2` is a second, different copy of `travelled`."""
+        makers: dict[str, Callable[[np.random.Generator], Iterable[Item]]] = {
+            "original": lambda _: decoded(self.train),
+            "travelled": self._travelled,
+            "resynthesised": self._resynthesised,
+            "sounds": self._sounds,
+        }
+        make, rng = makers[name.partition("-")[0]], np.random.default_rng(list(name.encode()))
+        return Store.cached(self.folder / name, lambda: tqdm(make(rng), name, mininterval=5))
+
+    def augmenter(self) -> Augmenter:
+        rooms = [load(file) for folder in self.rooms for file in files_in(folder)]
+        sounds = self.store("sounds")
+        noises = [sounds.wave(i) for i, row in enumerate(sounds.rows) if row["source"] == "recorded"]
+        return Augmenter(rooms, [noise for i, noise in enumerate(noises) if sounds.speech(i).mean() < 0.1])
+
+    @cached_property
+    def folder(self) -> Path:
+        return self.cache / fingerprint([*self.train, *self.noises])
+
+    def _travelled(self, rng: np.random.Generator) -> Iterator[Item]:
+        original = self.store("original")
+        for i, row in enumerate(original.rows):
+            yield Item(journey(original.wave(i), rng), row, original.speech(i))
+
+    def _resynthesised(self, rng: np.random.Generator) -> Iterator[Item]:
+        """Pairs of a real clip and its copy by a vocoder. A vocoder wipes out a codec's traces, so both get a codec."""
+        original = self.store("original")
+        chances = balanced(original.rows) * [row["label"] == "real" for row in original.rows]
+        for i in rng.choice(len(original), max(1, np.count_nonzero(chances) // 4), False, chances / chances.sum()):
+            name = str(rng.choice(list(VOCODERS)))
+            real, row = original.wave(i), original.rows[i]
+            yield Item(codec(real, rng), row, original.speech(i))
+            fake = codec(VOCODERS[name](real, rng), rng)
+            yield Item(fake, {**row, "label": "fake", "generator": name}, original.speech(i))
+
+    def _recorded_noises(self) -> Iterator[Wave]:
+        for path in self.noises:
+            files = files_in(path) if path.is_dir() else [clip.path for clip in read_manifest(path) if not clip.fake]
+            yield from map(load, files)
+
+    def _sounds(self, rng: np.random.Generator) -> Iterator[Item]:
+        for noise in self._recorded_noises():
+            yield Item(noise, {"label": "none", "source": "recorded"})
+        for _ in range(min(1000, len(self.store("original")))):
+            sound = codec(non_speech(rng), rng) if rng.random() < 0.2 else non_speech(rng)
+            yield Item(sound, {"label": "none", "source": "generated"}, np.zeros(1, np.float32))

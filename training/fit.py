@@ -1,0 +1,100 @@
+"""Fit one member. A killed run resumes from its last checkpoint and ends with the same weights."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from tqdm import tqdm
+
+from training.batches import Batch, Batches
+from training.frontend import FrontEnd
+from training.network import Member
+from training.recipe import MemberRecipe
+
+HEAD_RATE = 1e-3
+WARM_UP = 100  # steps
+COOLING = 0.6  # the share of the run, at its end, over which the rates fall to zero
+SAVE_EVERY = 200  # steps
+ENOUGH_SPEECH = 0.25  # share of a crop; with less, its class is not taught
+SMOOTHING = 0.02  # a few labels are wrong
+
+
+class Optimiser:
+    """AdamW, and Muon for the backbone's matrices and kernels if the recipe asks for it."""
+
+    def __init__(self, member: Member, recipe: MemberRecipe) -> None:
+        self.recipe = recipe
+        backbone = [p for p in member.backbone.parameters() if p.requires_grad]
+        self.matrices = [p for p in backbone if p.ndim > 1 and recipe.optimiser == "muon"]
+        rest = [p for p in backbone if p.ndim == 1 or recipe.optimiser != "muon"]
+        heads = [*member.head.parameters(), *member.speech.parameters()]
+        adam = torch.optim.AdamW([{"params": heads}, {"params": rest}], weight_decay=recipe.decay, fused=True)
+        self.parts: list[torch.optim.Optimizer] = [adam]
+        # Muon takes matrices alone, so it is given a flat view of each kernel.
+        self.views = [self._flat(p.detach()) for p in self.matrices]
+        if self.views:
+            self.parts.append(torch.optim.Muon(self.views, weight_decay=recipe.decay, adjust_lr_fn="match_rms_adamw"))
+
+    @staticmethod
+    def _flat(kernel: Tensor) -> Tensor:
+        return kernel.as_strided((len(kernel), kernel[0].numel()), (kernel[0].numel(), 1))
+
+    def step(self, step: int) -> None:
+        def shape(since: int) -> float:
+            return max(0, min(since / WARM_UP, 1, (1 - step / self.recipe.steps) / COOLING))
+
+        for view, matrix in zip(self.views, self.matrices, strict=True):
+            view.grad = None if matrix.grad is None else self._flat(matrix.grad)
+        heads, *others = [group for part in self.parts for group in part.param_groups]
+        heads["lr"] = HEAD_RATE * shape(step + 1)
+        for group in others:
+            group["lr"] = self.recipe.rate * shape(step + 1 - self.recipe.head_first)
+        for part in self.parts:
+            part.step()
+
+
+def losses(scores: Tensor, speech: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    taught = ((batch.fake >= 0) & (batch.speech.mean(1) > ENOUGH_SPEECH)).float()
+    target = batch.fake.clamp(SMOOTHING, 1 - SMOOTHING)
+    spoken = nn.functional.adaptive_avg_pool1d(batch.speech, speech.shape[1])
+    return cross_entropy(scores, target, taught), cross_entropy(speech, spoken)
+
+
+def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, row: int = 0) -> Member:
+    """The trained member. `row` is the terminal row of its progress bar."""
+    torch.manual_seed(recipe.seed)
+    member, front_end = Member(recipe), FrontEnd()
+    optimiser = Optimiser(member, recipe)
+    first = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        first = saved["step"]
+        member.load_state_dict(saved["member"])
+        for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
+            part.load_state_dict(state)
+    else:
+        member.backbone.load_pretrained()
+    has_bf16 = torch.cpu._is_avx512_bf16_supported()
+    running = torch.tensor([0.69, 0.69])
+    steps = tqdm(range(first, recipe.steps), checkpoint.stem, recipe.steps, initial=first, position=row, mininterval=5)
+    for step in steps:
+        batch = batches.draw(recipe.batch, recipe.seed, step)
+        torch.manual_seed(recipe.seed * 1_000_000 + step)
+        spectrum = front_end(batch.audio)
+        with torch.autocast("cpu", enabled=has_bf16):
+            scores, _, speech = member(spectrum)
+        detection, activity = losses(scores, speech, batch)
+        member.zero_grad()
+        (detection + 0.5 * activity).backward()
+        nn.utils.clip_grad_norm_(member.parameters(), 2.0)
+        optimiser.step(step)
+        running = running.lerp(torch.stack([detection, activity]).detach(), 0.01)
+        steps.set_postfix(loss=f"{running[0]:.3f}", speech=f"{running[1]:.3f}", refresh=False)
+        if (step + 1) % SAVE_EVERY == 0 or step + 1 == recipe.steps:
+            states = [part.state_dict() for part in optimiser.parts]
+            torch.save(
+                {"step": step + 1, "member": member.state_dict(), "optimiser": states}, checkpoint.with_suffix(".part")
+            )
+            checkpoint.with_suffix(".part").replace(checkpoint)
+    return member.eval()

@@ -1,0 +1,45 @@
+"""Waveform to spectrum: the part of the network that has no trained weights."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+FFT = 400  # samples, as Whisper's
+HOP = 160  # samples
+BINS = 184  # up to 7.3 kHz: what lies above tells of the resampler, not of the voice
+LEVEL = 0.05  # every window's root mean square
+FLOOR = 2e-6  # power per bin, 53 dB under white noise at LEVEL
+
+
+class Spectrum(NamedTuple):
+    """Windows at a common level. Each part is [windows, frames, BINS]."""
+
+    real: Tensor
+    imag: Tensor
+    power: Tensor
+
+
+def fourier_kernels(size: int, bins: int) -> Tensor:
+    """Hann-weighted cosines, then sines, with zero phase in the middle of the frame: [2 * bins, 1, size]."""
+    time = torch.arange(size, dtype=torch.float64) - size // 2
+    angle = 2 * math.pi / size * torch.outer(torch.arange(bins, dtype=torch.float64), time)
+    return (torch.cat([angle.cos(), -angle.sin()]) * torch.hann_window(size, dtype=torch.float64))[:, None].float()
+
+
+class FrontEnd(nn.Module):
+    """Sets each window's level and takes its spectrum. No frame reaches past the window, so nothing is padded."""
+
+    kernels: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("kernels", fourier_kernels(FFT, BINS), persistent=False)
+
+    def forward(self, windows: Tensor) -> Spectrum:
+        audio = windows - windows.mean(1, keepdim=True)
+        audio = audio * (LEVEL / ((audio * audio).mean(1, keepdim=True) + 1e-14).sqrt())
+        parts = nn.functional.conv1d(audio[:, None], self.kernels, stride=HOP).transpose(1, 2)
+        real, imag = parts[..., :BINS].contiguous(), parts[..., BINS:].contiguous()
+        return Spectrum(real, imag, real * real + imag * imag)
