@@ -1,0 +1,1 @@
+"""PyTorch against onnxruntime against a real browser, by length group."""
