@@ -90,7 +90,7 @@ def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> I
                 failed = failed or samples > 0 or codec != "mp3"  # an MP3 may start or end with junk
                 continue
             # FFmpeg refuses the frames that stand for a pause.
-            frames = [to_frame(np.zeros(stream.rate // 50, np.float32), stream.rate)]
+            frames = [to_frame(np.zeros(stream.codec_context.rate // 50, np.float32), stream.codec_context.rate)]
         if failed and frames:
             raise AudioError("damaged")
         for frame in frames:
@@ -156,14 +156,14 @@ def open_audio(source: Source, most_bytes: float = math.inf, native: bool = Fals
         except (av.FFmpegError, ValueError) as error:
             raise AudioError("damaged" if known else "not_audio") from error
         stack.enter_context(container)
-        stream = next((s for s in container.streams.audio if s.codec_context and s.rate in RATES), None)
+        stream = next((s for s in container.streams.audio if s.codec_context and s.codec_context.rate in RATES), None)
         if stream is None:
             raise AudioError("unsupported" if container.streams.audio else "no_sound")
         seconds = container.duration / av.time_base if container.duration else None
         codec = stream.codec_context.codec.canonical_name
         guessed = container.format.name in ("mp3", "aac", "amr", "ac3")
-        pieces = _pieces(container, stream, stream.rate if native else RATE)
-        yield Recording(codec, stream.rate, stream.channels, seconds, guessed, pieces)
+        pieces = _pieces(container, stream, stream.codec_context.rate if native else RATE)
+        yield Recording(codec, stream.codec_context.rate, stream.codec_context.channels, seconds, guessed, pieces)
 
 
 def load_channels(source: Source, most_seconds: float = math.inf, native: bool = False) -> Wave:

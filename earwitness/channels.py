@@ -40,7 +40,7 @@ def encode(wave: Wave, container: str, codec: str, rate: int = RATE, bits: int =
     with av.open(file, "w", format=container) as output:
         stream = output.add_stream(codec, rate=rate, layout="mono", options=options)
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = bits
+        stream.codec_context.bit_rate = bits
         frame = to_frame(_unclipped(wave), RATE)
         frame.pts, frame.time_base = 0, Fraction(1, RATE)
         output.mux([*stream.encode(frame), *stream.encode(None)])

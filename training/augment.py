@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy import fft
 
 from earwitness.audio import RATE, Wave
@@ -29,6 +30,18 @@ def coloured_noise(samples: int, rng: Generator) -> Wave:
     white = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64)
     noise: Wave = fft.irfft(white * (hertz + 50) ** np.float32(-rng.uniform(0, 1)) * equaliser(hertz, rng, 3), size)
     return noise[:samples]
+
+
+def with_pause(wave: Wave, speech: NDArray[np.float64], rng: Generator) -> tuple[Wave, NDArray[np.float64]]:
+    """Quiet in place of one end. Corpora are trimmed and voice notes are not, and quiet must carry no evidence."""
+    share, at_start = rng.uniform(0.03, 0.6), rng.random() < 0.5
+
+    def quiet(size: int) -> NDArray[np.bool_]:
+        return (np.arange(size) < share * size)[:: 1 if at_start else -1]
+
+    noise = coloured_noise(len(wave), rng)
+    noise *= rms(wave) / rms(noise) * 10 ** (-rng.uniform(25, 80) / 20)
+    return np.where(quiet(len(wave)), noise, wave), speech * ~quiet(len(speech))
 
 
 class Augmenter:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from scipy.fft import next_fast_len
 from torch import Tensor
 
-from training.augment import Augmenter
+from training.augment import Augmenter, with_pause
 from training.store import Store
 from training.teacher import STEP
 
 LENGTHS = (16_000, 24_000, 32_000)  # samples
 SPEED = 0.12  # half the crops are played faster or slower, by up to this share
+PAUSED = 0.2  # share of the crops that start or end in a pause
 MATCHED = 2  # weight of a source that gives both classes
 LABEL_STEP = 320  # samples per speech label
 
@@ -49,7 +50,7 @@ class Batches:
         self.clips = [(store, i) for store, _ in stores for i in range(len(store))]
         self.cumulative = np.cumsum(np.concatenate([share * balanced(store.rows) for store, share in stores]))
 
-    def crop(self, samples: int, rng: Generator) -> tuple[NDArray[np.float32], NDArray[np.float64], int]:
+    def crop(self, samples: int, rng: Generator, pauses: bool) -> tuple[NDArray[np.float32], NDArray[np.float64], int]:
         """A crop of a clip that is long enough: clips are never padded."""
         speed = np.exp(rng.uniform(-SPEED, SPEED)) if rng.random() < 0.5 else 1
         taken = next_fast_len(int(samples * speed))
@@ -65,10 +66,13 @@ class Batches:
         # The teacher's label for a step comes at that step's end, about one step late.
         speech = np.interp(moments / STEP + 0.5, np.arange(len(labels)), labels)
         fake = {"fake": 1, "real": 0}.get(store.rows[i]["label"], -1)
-        return self.augment(wave[start : start + taken], samples, rng), speech, fake
+        wave = wave[start : start + taken]
+        if pauses and rng.random() < PAUSED:
+            wave, speech = with_pause(wave, speech, rng)
+        return self.augment(wave, samples, rng), speech, fake
 
-    def draw(self, size: int, seed: int, step: int) -> Batch:
+    def draw(self, size: int, seed: int, step: int, pauses: bool = True) -> Batch:
         rng = np.random.default_rng([seed, step])
         samples = int(rng.choice(LENGTHS))
-        crops = [self.crop(samples, rng) for _ in range(size)]
+        crops = [self.crop(samples, rng, pauses) for _ in range(size)]
         return Batch(*(torch.from_numpy(np.array(part, np.float32)) for part in zip(*crops, strict=True)))

@@ -79,7 +79,7 @@ def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, row: int = 0) 
     running = torch.tensor([0.69, 0.69])
     steps = tqdm(range(first, recipe.steps), checkpoint.stem, recipe.steps, initial=first, position=row, mininterval=5)
     for step in steps:
-        batch = batches.draw(recipe.batch, recipe.seed, step)
+        batch = batches.draw(recipe.batch, recipe.seed, step, step >= recipe.pauses_from)
         torch.manual_seed(recipe.seed * 1_000_000 + step)
         spectrum = front_end(batch.audio)
         with torch.autocast("cpu", enabled=has_bf16):

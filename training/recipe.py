@@ -18,6 +18,7 @@ class MemberRecipe:
     rate: float  # the backbone's peak learning rate
     head: str = "statistics"  # a key of HEADS
     head_first: int = 0  # steps before the backbone starts to learn
+    pauses_from: int = 0  # the step from which some crops start or end in a pause
     optimiser: str = "adam"  # or muon, for the backbone's matrices
     decay: float = 0.05
     batch: int = 32

@@ -10,7 +10,7 @@ from earwitness.audio import RATE
 WINDOW = 2 * RATE  # samples
 SHORTEST = RATE // 10  # samples; a recording or a remainder no longer than this is not scored
 SILENT = 1e-6  # a sample below this is digital silence
-SILENT_RUN = 32  # samples of digital silence after which the rest of the run is skipped
+SILENT_RUN = RATE // 10  # samples of digital silence after which the rest of the run is skipped
 
 
 class Windows(NamedTuple):
@@ -45,14 +45,16 @@ def cut(block: Tensor, last: Tensor, held: Tensor, places: Tensor, earlier: Tens
     kept = _audible(held, block)
     audio = torch.cat([held, block.index_select(0, kept)])
     places = torch.cat([places[:-1], fed + kept, (fed + size_of(block))[None]])
-    samples, done = size_of(audio), earlier.clamp(max=1) * WINDOW
+    spare = torch.cat([audio, torch.zeros(SHORTEST)])
+    # Silence at the end is left out until sound follows it.
+    samples = torch.cat([torch.tensor([-1]), (spare.abs() > SILENT).nonzero().reshape(-1)])[-1] + 1
+    done = earlier.clamp(max=1) * WINDOW
     count = (samples - done + (last.sum() > 0) * (WINDOW - SHORTEST - 1)).div(WINDOW, rounding_mode="trunc")
 
     rows = count.clamp(min=1)
     size = torch.where(count > 0, samples.clamp(max=WINDOW), SHORTEST)
     fresh = done + torch.arange(rows) * WINDOW  # type: ignore[call-overload]
     ends = torch.minimum(fresh + WINDOW, samples)
-    spare = torch.cat([audio, torch.zeros(SHORTEST)])
     final = (ends[-1] - size).clamp(min=0)
     windows = torch.cat([spare[done : fresh[-1]], spare[final : final + size]]).reshape(rows, size)  # type: ignore[call-overload]
 
