@@ -119,7 +119,7 @@ def gain_control(wave: Wave, rng: Generator) -> Wave:
 
 
 def opus(wave: Wave, bits: int = 16_000, **options: str) -> Wave:
-    return transcode(wave, "ogg", "libopus", bits=bits, **{"application": "voip", **options})
+    return transcode(wave, "ogg", "libopus", RATE, bits, **{"application": "voip", **options})
 
 
 def _phone_band(wave: Wave) -> Wave:

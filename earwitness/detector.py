@@ -71,7 +71,7 @@ class Detector:
                 with closing(_watched(recording.pieces, recording.seconds, progress)) as pieces:
                     result = self._score(pieces, recording.channels)
             file.seek(0)
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         return replace(result, codec=recording.codec, sample_rate=recording.rate, sha256=sha256)
 
     def _check_array(self, samples: NDArray[Any], rate: int) -> Result:

@@ -77,7 +77,7 @@ class Verification:
     def from_scores(cls, target: Scores, nontarget: Scores, spoof: Scores) -> "Verification":
         """Higher scores mean the claimed speaker."""
         accepts, misses = error_curve(nontarget, target)
-        threshold = _counts(nontarget, target)[0][max(np.abs(accepts - misses).argmin() - 1, 0)]
+        threshold = _counts(nontarget, target)[0][max(int(np.abs(accepts - misses).argmin()) - 1, 0)]
         shares = (target < threshold, nontarget >= threshold, spoof >= threshold)
         return cls(*(float(share.mean()) for share in shares))
 

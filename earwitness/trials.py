@@ -72,7 +72,7 @@ class Trials:
         return np.array([clip[name] for clip in self.clips])
 
     def where(self, chosen: NDArray[np.bool_]) -> "Trials":
-        return Trials([self.clips[i] for i in np.flatnonzero(chosen)], self.llr[chosen], self.verdict[chosen])
+        return Trials([self.clips[i] for i in np.flatnonzero(chosen).tolist()], self.llr[chosen], self.verdict[chosen])
 
     def group(self, column: str, value: str) -> "Trials":
         """The clips with that value. Fakes alone, such as one generator's, are set against all the real clips."""

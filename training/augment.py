@@ -21,7 +21,7 @@ def equaliser(hertz: Wave, rng: Generator, decibels: float) -> Wave:
         gain *= np.clip((np.float32(rng.uniform(3500, 7400)) - hertz) / 300, 0, 1)
     if rng.random() < 0.15:
         gain *= 1 - 0.97 * np.exp(-(((hertz - rng.uniform(500, 7000)) / rng.uniform(100, 700)) ** 2))
-    return gain
+    return gain.astype(np.float32)
 
 
 def coloured_noise(samples: int, rng: Generator) -> Wave:
@@ -50,9 +50,9 @@ class Augmenter:
 
     def room(self, rng: Generator) -> Wave:
         """A measured room, shortened and brought closer to the microphone by random amounts."""
-        response = self.rooms[rng.integers(len(self.rooms))]
+        response = self.rooms[int(rng.integers(len(self.rooms)))]
         response = response[np.abs(response).argmax() :][: RATE // 2]
-        tail = response * np.exp(-np.arange(len(response), dtype=np.float32) / np.float32(rng.uniform(300, 3000)))
+        tail: Wave = response * np.exp(-np.arange(len(response), dtype=np.float32) / np.float32(rng.uniform(300, 3000)))
         tail[:16] = 0
         tail *= 10 ** (-rng.uniform(0, 20) / 20) / (np.linalg.norm(tail) + 1e-9)
         tail[0] = 1
@@ -61,7 +61,7 @@ class Augmenter:
     def noise(self, samples: int, rng: Generator) -> Wave:
         if not self.noises or rng.random() < 0.5:
             return coloured_noise(samples, rng)
-        noise = self.noises[rng.integers(len(self.noises))]
+        noise = self.noises[int(rng.integers(len(self.noises)))]
         return np.resize(np.roll(noise, rng.integers(len(noise))), samples)
 
     def __call__(self, crop: Wave, samples: int, rng: Generator) -> Wave:

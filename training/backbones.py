@@ -39,8 +39,8 @@ class Whisper(Backbone):
             encoder_attention_heads=heads,
             encoder_ffn_dim=4 * size,
             max_source_positions=POSITIONS,
-            attn_implementation="eager",
         )
+        config._attn_implementation = "eager"
         self.encoder = WhisperEncoder(config)
         self.encoder.conv2.stride = (2 * every,)
         self.encoder.layer_norm.requires_grad_(False)

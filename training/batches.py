@@ -40,7 +40,7 @@ def balanced(rows: Sequence[dict[str, str]]) -> NDArray[np.float64]:
     labels = np.array([row["label"] for row in rows])
     for label in set(labels):
         chances[labels == label] /= chances[labels == label].sum()
-    return chances / chances.sum()
+    return np.asarray(chances / chances.sum())
 
 
 class Batches:

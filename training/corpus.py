@@ -70,7 +70,7 @@ class Corpus:
         """Pairs of a real clip and its copy by a vocoder. A vocoder wipes out a codec's traces, so both get a codec."""
         original = self.store("original")
         chances = balanced(original.rows) * [row["label"] == "real" for row in original.rows]
-        for i in rng.choice(len(original), max(1, np.count_nonzero(chances) // 4), False, chances / chances.sum()):
+        for i in rng.choice(len(original), max(1, int(np.count_nonzero(chances)) // 4), False, chances / chances.sum()):
             name = str(rng.choice(list(VOCODERS)))
             real, row = original.wave(i), original.rows[i]
             yield Item(codec(real, rng), row, original.speech(i))

@@ -26,7 +26,7 @@ def rows_of(windows: Windows, reading: Reading) -> Tensor:
     seconds = size_of(windows.audio, 1) / RATE
     sure = ((reading.speech.mean(1) * seconds - BLIP) / BLIP).clamp(0, 1)
     speech = (reading.speech * fresh).mean(1) * seconds * sure
-    return torch.cat([windows.times, speech[:, None], reading.measures], 1)[: windows.count]
+    return torch.cat([windows.times, speech[:, None], reading.measures], 1)[: windows.number]
 
 
 class Detector(nn.Module):
@@ -51,7 +51,7 @@ class Detector(nn.Module):
             by_length = defaultdict(list)
             for clip in clips:
                 by_length[clip.audio.shape[1]].append(clip)
-            found = {}
+            found: dict[int, Tensor] = {}
             for group in by_length.values():
                 batches = torch.cat([clip.audio for clip in group]).split(BATCH)
                 sizes = [len(clip.audio) for clip in group]

@@ -30,7 +30,7 @@ def through_rnnoise(wave: Wave, rng: Generator) -> Wave:
 def through_webrtc(wave: Wave, rng: Generator) -> Wave:
     processor = AudioProcessor(int(rng.choice([0, 6, 15])), int(rng.integers(2, 5)))
     frames = [processor.Process10ms(frame.tobytes()).audio for frame in _noisy_pcm(wave, rng, RATE, RATE // 100)]
-    return np.frombuffer(b"".join(frames), np.int16) / np.float32(32768)
+    return np.frombuffer(b"".join(frames), np.int16).astype(np.float32) / np.float32(32768)
 
 
 def studio(wave: Wave, rng: Generator) -> Wave:

@@ -54,6 +54,6 @@ def kokoro(voices: Path, clips: int, rng: random.Random) -> Iterator[tuple[str, 
             feed = {
                 "input_ids": [[0, *ids, 0]],
                 "style": styles[len(ids)],
-                "speed": np.float32([rng.uniform(0.9, 1.2)]),
+                "speed": np.array([rng.uniform(0.9, 1.2)], np.float32),
             }
             yield file.stem, resample(session.run(None, feed)[0].ravel(), KOKORO_RATE)

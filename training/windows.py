@@ -14,8 +14,8 @@ SILENT_RUN = RATE // 10  # samples of digital silence after which the rest of th
 
 
 class Windows(NamedTuple):
-    audio: Tensor  # [max(count, 1), samples]: the graph cannot run on no window, so there may be one to ignore
-    count: Tensor
+    audio: Tensor  # [max(number, 1), samples]: the graph cannot run on no window, so there may be one to ignore
+    number: Tensor
     overlap: Tensor  # [windows]: the share of each that the window before has covered
     times: Tensor  # [windows, 2]: start and end of the rest, in seconds
     held: Tensor  # the samples that the next block needs
@@ -31,7 +31,7 @@ def size_of(tensor: Tensor, axis: int = 0) -> Tensor:
 def _audible(held: Tensor, block: Tensor) -> Tensor:
     """The indices of `block` outside digital silence, so that adding silence moves no window."""
     recent = torch.cat([torch.zeros(SILENT_RUN), held])[-SILENT_RUN:]
-    loud = (torch.cat([recent, block]).abs() > SILENT).float().cumsum(0)
+    loud = (torch.cat([recent, block]).abs() > SILENT).long().cumsum(0)
     return (loud[SILENT_RUN:] > loud[:-SILENT_RUN]).nonzero().reshape(-1)
 
 
@@ -47,7 +47,7 @@ def cut(block: Tensor, last: Tensor, held: Tensor, places: Tensor, earlier: Tens
     places = torch.cat([places[:-1], fed + kept, (fed + size_of(block))[None]])
     spare = torch.cat([audio, torch.zeros(SHORTEST)])
     # Silence at the end is left out until sound follows it.
-    samples = torch.cat([torch.tensor([-1]), (spare.abs() > SILENT).nonzero().reshape(-1)])[-1] + 1
+    samples = size_of(spare) - torch.cat([(spare.flip(0).abs() > SILENT).float(), torch.ones(1)]).argmax(0)
     done = earlier.clamp(max=1) * WINDOW
     count = (samples - done + (last.sum() > 0) * (WINDOW - SHORTEST - 1)).div(WINDOW, rounding_mode="trunc")
 
