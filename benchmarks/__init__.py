@@ -1,0 +1,1 @@
+"""Speed and memory of each interface, beside VoiceGuard's design in the same run."""

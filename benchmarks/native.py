@@ -1,0 +1,90 @@
+"""The command and the Python API, on all cores."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+from torch.utils.flop_counter import FlopCounterMode
+
+from benchmarks.inputs import Job
+from benchmarks.watch import peak_megabytes
+from earwitness import Detector
+from earwitness.audio import RATE, load_channels
+from earwitness.batch import CORES, in_order
+from earwitness.manifest import files_in
+from training import weights
+
+
+def fastest(work: Callable[[], object], rounds: int) -> float:
+    """In seconds."""
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _each(work: Callable[[Path], object], paths: list[Path]) -> None:
+    for path in paths:
+        work(path)
+
+
+def _process(*words: str | Path, rounds: int = 1) -> tuple[float, float]:
+    """Seconds and peak megabytes of `python WORDS`."""
+    runs = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        process = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL)
+        with peak_megabytes([psutil.Process(process.pid)]) as peak:
+            if process.wait():
+                raise RuntimeError(f"{words} failed")
+            runs.append((time.perf_counter() - start, peak[0]))
+    return min(runs)
+
+
+def _graph(detector: Detector) -> tuple[list[str], float]:
+    """A row on the bare graph, and the seconds that all cores need for a second of audio."""
+    audio = np.random.default_rng(0).standard_normal(4 * RATE, np.float32)
+    one = fastest(lambda: detector.graph.step(audio, True), 100)
+    every = fastest(lambda: list(in_order(lambda _: detector.graph.step(audio, True), 200)), 3) / 800
+    with FlopCounterMode(display=False) as counter:
+        weights.load(detector.model.folder).read([audio])
+    matrix = np.ones((1024, 1024), np.float32)
+    with threadpool_limits(1):
+        peak = 2 * 1024**3 / fastest(lambda: matrix @ matrix, 20)
+    speed = counter.get_total_flops() / one
+    notes = f"{speed / 1e9:.0f} GFLOP/s, {speed / peak:.0%} of a core's matrix-multiply peak"
+    notes += f"; {1 / every:.0f} times real time on {CORES} cores"
+    return ["Graph, 4 s, one core", f"{1000 * one:.1f} ms", notes], every
+
+
+def measure(jobs: dict[str, Job]) -> Iterator[list[str]]:
+    row, per_second = _graph(Detector(threads=1))
+    yield row
+    imports = _process("-c", "import numpy, onnxruntime, av", rounds=10)[0]
+    yield ["Importing numpy, onnxruntime and av", f"{1000 * imports:.0f} ms", ""]
+    yield ["API, loading the model", f"{1000 * fastest(Detector, 5):.0f} ms", ""]
+    detector = Detector()
+    for name, job in jobs.items():
+        rounds, paths = 10 if job.seconds <= 60 else 1, files_in(job.path) or [job.path]
+        seconds, megabytes = _process("-m", "earwitness", "check", "--json", job.path, rounds=rounds)
+        pace = f"{per_second * job.seconds / seconds:.0%} of the graph's throughput"
+        beside = f"{seconds / imports:.2f} times the imports" if job.seconds <= 60 else pace
+        yield [f"Command, {name}", f"{1000 * seconds:,.0f} ms", f"{beside}; {megabytes:.0f} MB"]
+        whole, decode = (fastest(partial(_each, work, paths), rounds) for work in (detector.check, load_channels))
+        yield [f"API, {name}", f"{1000 * whole:,.0f} ms", f"decoding and resampling alone {1000 * decode:,.0f} ms"]
+    with tempfile.TemporaryDirectory() as scratch:
+        for title, words in {
+            "evaluate, 1,000 notes of 4 s": ("earwitness", "evaluate", jobs["1,000 notes of 4 s"].path),
+            "parity, its own 105 clips": ("parity", "--json", Path(scratch, "parity.json")),
+        }.items():
+            seconds, megabytes = _process("-m", *words)
+            yield [title, f"{1000 * seconds:,.0f} ms", f"{megabytes:.0f} MB"]

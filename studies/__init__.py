@@ -1,0 +1,1 @@
+"""Measurements that anyone can rerun. They hold no model or metric code of their own."""
