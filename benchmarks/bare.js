@@ -1,6 +1,7 @@
 // Times graphs and the page's stages one by one, in a worker as the page runs them. Times are in ms.
-import { openAudio, RATE, resampled, trimmed } from "../web/decode/index.js";
+import { openAudio, resampled, trimmed } from "../web/decode/index.js";
 import { Graph } from "../web/graph.js";
+import { RATE } from "../web/resample.js";
 import { InferenceSession, Tensor } from "../web/vendor/onnxruntime.js";
 
 const ROUNDS = 5;

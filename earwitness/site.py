@@ -5,7 +5,7 @@ import hashlib
 import json
 import mimetypes
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -54,7 +54,7 @@ def write_site(model: Model, folder: Path) -> None:
 
 def make_server(files: dict[str, bytes], port: int = 0, compress: bool = False) -> ThreadingHTTPServer:
     """A server of `files` and nothing else. `compress` sends gzip, as static hosts do."""
-    pack: Callable[[bytes], bytes] = cache(gzip.compress) if compress else bytes
+    pack: Callable[[bytes], bytes] = cache(partial(gzip.compress, compresslevel=6)) if compress else bytes
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self) -> bytes:

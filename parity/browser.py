@@ -17,7 +17,7 @@ from earwitness.audio import Wave
 from earwitness.site import HOST, make_server
 
 FLAGS = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
-PATIENCE = 600_000  # ms for one batch of files
+PATIENCE = 300_000  # ms for one batch of files
 BATCH = 50  # files
 
 

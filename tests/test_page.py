@@ -56,7 +56,7 @@ def test_distinct_channels_are_told_apart(page, real, fake, tmp_path):
 
 
 def test_a_browser_without_webcodecs_decodes_the_whole_file(visit, site, detector, samples):
-    site["worker.js"] += b"\ndelete globalThis.AudioDecoder;"
+    site["decode/worker.js"] += b"\ndelete globalThis.AudioDecoder;"
     paths = [samples["memo.m4a"], samples["plain.mp3"]]
     scores = [result["llr"] for result in check_in_page(visit(site), paths)]
     assert scores == pytest.approx([detector.check(path).llr for path in paths], abs=0.3)

@@ -39,9 +39,10 @@ export class Detector {
   #waiting = new Map();
   #jobs = 0;
   #closed = false;
-  #worker;
+  #scorer = this.#start("worker.js");
+  #decoder = this.#start("decode/worker.js");
 
-  /** Downloads the model and starts the worker. Rejects if a download fails. */
+  /** Downloads the model and starts the workers. Rejects if a download fails. */
   static async load() {
     const detector = new Detector();
     try {
@@ -49,13 +50,15 @@ export class Detector {
         download("model/settings.json").then((response) => response.json()),
         download("model/model.onnx").then((response) => response.arrayBuffer()),
         download("vendor/ort-wasm-simd-threaded.wasm").then((response) => response.arrayBuffer()),
-        detector.#reply(0),
+        detector.#reply(0), // each worker says when it has started
+        detector.#reply(-1),
       ]);
       // Plain HTTP beyond loopback has no `crypto.subtle`.
       if (crypto.subtle && (await sha256(graph)) !== settings.sha256)
         throw new Error("the graph does not match its settings");
       detector.settings = settings;
-      await detector.#ask({ load: [settings, graph, runtime] }, {}, [graph, runtime]);
+      detector.#scorer.postMessage({ id: 0, load: [settings, graph, runtime] }, [graph, runtime]);
+      await detector.#reply(0);
       return detector;
     } catch (error) {
       detector.close();
@@ -63,12 +66,14 @@ export class Detector {
     }
   }
 
-  constructor() {
+  /** @param {string} path */
+  #start(path) {
     // A worker made from a blob inherits the page's content security policy. One loaded from a URL would have none.
-    const code = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
-    this.#worker = new Worker(URL.createObjectURL(new Blob([code], { type: "text/javascript" })), { type: "module" });
-    this.#worker.onmessage = ({ data }) => this.#waiting.get(data.id)?.(data);
-    this.#worker.onerror = () => this.close();
+    const code = `import ${JSON.stringify(new URL(path, import.meta.url))};`;
+    const worker = new Worker(URL.createObjectURL(new Blob([code], { type: "text/javascript" })), { type: "module" });
+    worker.onmessage = ({ data }) => this.#waiting.get(data.id)?.({ ...data, ...data.failure });
+    worker.onerror = () => this.close();
+    return worker;
   }
 
   /**
@@ -90,7 +95,8 @@ export class Detector {
 
   close() {
     this.#closed = true;
-    this.#worker.terminate();
+    this.#scorer.terminate();
+    this.#decoder.terminate();
     for (const receive of this.#waiting.values()) receive({ broken: "the worker has stopped" });
   }
 
@@ -102,12 +108,14 @@ export class Detector {
     return decoded ? this.#ask({ ...job, decoded }, watch) : { cause: "unsupported" };
   }
 
-  /** @param {Partial<Job>} job @param {Watch} watch @param {Transferable[]} transfer */
-  async #ask(job, watch, transfer = []) {
+  /** @param {Partial<Job>} job @param {Watch} watch */
+  async #ask(job, watch) {
     watch.signal?.throwIfAborted();
     if (this.#closed) throw new Error("the worker has stopped");
     const id = ++this.#jobs;
-    this.#worker.postMessage({ ...job, id }, transfer);
+    const channel = job.wave ? undefined : new MessageChannel();
+    this.#decoder.postMessage({ ...job, id, limits: this.settings.limits }, channel ? [channel.port1] : []);
+    if (channel) this.#scorer.postMessage({ id }, [channel.port2]);
     return this.#reply(id, watch);
   }
 
@@ -115,7 +123,7 @@ export class Detector {
   #reply(id, { signal, onProgress } = {}) {
     return new Promise((resolve, reject) => {
       const abort = () => {
-        this.#worker.postMessage({ id, cancel: true });
+        this.#scorer.postMessage({ id, cancel: true });
         this.#waiting.delete(id);
         reject(signal?.reason);
       };

@@ -1,7 +1,6 @@
 // Feeds a recording to the graph. Every rule of scoring is inside the graph; earwitness/graph.py is this file's twin.
 import { AudioError } from "./decode/bytes.js";
-import { RATE } from "./decode/index.js";
-import { joined } from "./resample.js";
+import { joined, RATE } from "./resample.js";
 import { env, InferenceSession, Tensor } from "./vendor/onnxruntime.js";
 
 /** @typedef {Record<string, import("onnxruntime-web").Tensor>} Outputs */

@@ -1,5 +1,6 @@
 // The design of FFmpeg's default resampler, which Python uses: a Kaiser-windowed sinc, with both ends mirrored.
 
+export const RATE = 16000; // Hz, as the graph takes it
 const TAPS = 32; // at the lower of the two rates
 const CUTOFF = 0.97; // of the new Nyquist frequency
 const BETA = 9;

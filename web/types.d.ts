@@ -76,6 +76,7 @@ export interface Progress extends Pick<Result, "verdict" | "duration" | "segment
 export interface Job {
   id: number;
   file: Blob;
+  limits: Settings["limits"];
   load?: [Settings, ArrayBuffer, ArrayBuffer];
   decoded?: Omit<Track, "packets">;
   wave?: boolean;

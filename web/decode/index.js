@@ -1,5 +1,5 @@
 // Bytes to a waveform, a piece at a time, sample for sample as earwitness/audio.py gives it.
-import { Resampler } from "../resample.js";
+import { RATE, Resampler } from "../resample.js";
 import { AudioError, Bytes } from "./bytes.js";
 import { decoded } from "./codecs.js";
 import { identify } from "./integrity.js";
@@ -7,7 +7,6 @@ import { aiff, amr, caf, wav } from "./plain.js";
 
 /** @typedef {import("../types.js").Track} Track */
 
-export const RATE = 16000; // Hz
 const [LOWEST_RATE, HIGHEST_RATE] = [4000, 384000];
 const LOUDEST = 1e10; // a sample beyond this is not sound, on any scale
 
