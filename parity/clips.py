@@ -27,8 +27,8 @@ def group_of(seconds: float) -> str:
 
 
 def speech(fake: bool, seconds: float, rng: np.random.Generator) -> Wave:
-    """One of the page's two examples, from a random place, at a random speed, through a random channel."""
-    voice = load(HOME / "web" / "examples" / ("generated-voice.opus" if fake else "real-voice.opus"))
+    """One of the page's examples, from a random place, at a random speed, through a random channel."""
+    voice = load(HOME / "web" / "examples" / ("generated-voice.opus" if fake else "real-audiobook.opus"))
     voice = resample(voice, int(rng.integers(145, 176)) * 100)
     wave = np.resize(np.roll(voice, rng.integers(len(voice))), round(seconds * RATE))
     wave = SEEN[rng.choice(["clean", "clean", "phone", "replay"])](wave, rng)

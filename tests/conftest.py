@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def real():
-    return load(HOME / "web/examples/real-voice.opus")
+    return load(HOME / "web/examples/real-audiobook.opus")
 
 
 @pytest.fixture(scope="session")

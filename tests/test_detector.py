@@ -11,13 +11,15 @@ from scipy import signal
 from earwitness import Detector, InputError
 from earwitness.audio import RATE, resample
 from earwitness.graph import START
+from earwitness.model import HOME
 
 TIME = np.arange(6 * RATE) / RATE
 NOISE = np.random.default_rng(0).standard_normal(len(TIME))
 
 
-def test_the_examples_get_their_verdicts(detector, real, fake):
-    assert (detector.check(real).verdict, detector.check(fake).verdict) == ("human", "ai")
+def test_the_examples_get_their_verdicts(detector):
+    verdicts = {path.stem: detector.check(path).verdict for path in (HOME / "web/examples").iterdir()}
+    assert verdicts == {"real-voice": "human", "generated-voice": "ai", "real-audiobook": "uncertain"}
 
 
 def test_a_result_describes_the_whole_recording(detector, note):

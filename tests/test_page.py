@@ -83,10 +83,10 @@ def test_a_folder_is_checked_as_a_batch(page, labelled):
 
 
 def test_the_examples_take_one_click(page):
-    for count, name in enumerate(("a real voice", "a generated one"), 1):
+    for count, name in enumerate(("a real voice", "a generated one", "a hard case"), 1):
         page.get_by_role("button", name=name).click()
         results = results_on(page, count)
-    assert [result["verdict"] for result in results] == ["human", "ai"]
+    assert [result["verdict"] for result in results] == ["human", "ai", "uncertain"]
 
 
 def test_cancelling_keeps_what_is_done_and_the_page_goes_on(page, real, note, tmp_path):
