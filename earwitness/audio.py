@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -68,29 +68,31 @@ def checked(samples: Wave) -> Wave:
     return samples
 
 
-def _decoder(stream: av.AudioStream) -> av.AudioCodecContext:
-    if stream.codec_context.name != "opus":
-        return stream.codec_context
-    # The page decodes with libopus, whose output differs from that of FFmpeg's own decoder.
-    decoder = av.CodecContext.create("libopus", "r")
-    assert isinstance(decoder, av.AudioCodecContext)
-    decoder.extradata, decoder.layout = stream.codec_context.extradata, stream.codec_context.layout
-    decoder.options = {"request_sample_fmt": "flt"}
-    return decoder
+def _decoder(stream: av.AudioStream) -> Callable[[av.Packet], list[av.AudioFrame]]:
+    """For Opus and AMR, the page's decoder: FFmpeg's own give other samples."""
+    context = stream.codec_context
+    if context.codec.canonical_name.startswith("amr"):
+        from earwitness.amr import AmrDecoder
+
+        amr = AmrDecoder(context.codec.canonical_name)
+        return lambda packet: [to_frame(wave, amr.rate)] if len(wave := amr.decode(bytes(packet))) else []
+    if context.name != "opus":
+        return context.decode
+    opus = av.CodecContext.create("libopus", "r")
+    assert isinstance(opus, av.AudioCodecContext)
+    opus.extradata, opus.layout, opus.options = context.extradata, context.layout, {"request_sample_fmt": "flt"}
+    return opus.decode
 
 
 def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-    decoder, codec = _decoder(stream), stream.codec_context.codec.canonical_name
+    decode, codec = _decoder(stream), stream.codec_context.codec.canonical_name
     samples, failed = 0, False
     for packet in container.demux(stream):
         try:
-            frames = decoder.decode(packet)
+            frames = decode(packet)
         except av.FFmpegError:
-            if not codec.startswith("amr"):
-                failed = failed or samples > 0 or codec != "mp3"  # an MP3 may start or end with junk
-                continue
-            # FFmpeg refuses the frames that stand for a pause.
-            frames = [to_frame(np.zeros(stream.codec_context.rate // 50, np.float32), stream.codec_context.rate)]
+            failed = failed or samples > 0 or codec != "mp3"  # an MP3 may start or end with junk
+            continue
         if failed and frames:
             raise AudioError("damaged")
         for frame in frames:

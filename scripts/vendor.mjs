@@ -1,5 +1,6 @@
 // Copies what the page needs from the pinned npm packages into web/vendor, so that installing needs no Node.
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { decoder } from "@audio/decode-amr";
 import { build } from "esbuild";
 
 const VENDOR = "web/vendor";
@@ -33,3 +34,19 @@ for (const [name, contents] of Object.entries(BUNDLES)) {
   writeFileSync(`${VENDOR}/${name.replace(".js", ".d.ts")}`, `${contents}\n`);
 }
 writeFileSync(`${VENDOR}/onnxruntime.d.ts`, 'export * from "onnxruntime-web";\n');
+
+// Python decodes AMR with the page's own WebAssembly, so take it out of its wrapper, with the names of its exports.
+const instantiate = WebAssembly.instantiate;
+WebAssembly.instantiate = (bytes, imports) => {
+  writeFileSync("earwitness/vendor/amr.wasm", bytes);
+  return instantiate(bytes, imports);
+};
+await decoder();
+const wrapper = readFileSync("node_modules/@audio/decode-amr/src/amr.wasm.js", "utf8");
+const names = [...wrapper.matchAll(/Module\["_(\w+)"\]=wasmExports\["(\w+)"\]/g)].map(([, name, short]) => [
+  name,
+  short,
+]);
+names.push(["memory", wrapper.match(/wasmMemory=wasmExports\["(\w+)"\]/)[1]]);
+names.push(["start", wrapper.match(/function initRuntime\(\).*?wasmExports\["(\w+)"\]/)[1]]);
+writeFileSync("earwitness/vendor/amr.json", `${JSON.stringify(Object.fromEntries(names))}\n`);

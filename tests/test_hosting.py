@@ -54,7 +54,9 @@ def test_no_request_leaves_the_origin_or_carries_audio(visit, site, samples):
 def test_a_planted_upload_is_noticed(visit, site, samples):
     site["decode/worker.js"] += b"""addEventListener("message", ({data}) =>
       data.file && fetch(import.meta.url, {method: "POST", body: data.file}).catch(() => {}));"""
-    assert [urlsplit(url).path for url in leaks(visit, site, [samples["whatsapp.opus"]], False)] == ["/decode/worker.js"]
+    assert [urlsplit(url).path for url in leaks(visit, site, [samples["whatsapp.opus"]], False)] == [
+        "/decode/worker.js"
+    ]
 
 
 @pytest.mark.parametrize("guarded", [True, False])

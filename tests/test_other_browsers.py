@@ -67,6 +67,6 @@ def test_every_format_is_scored(browser_name, site, samples, detector, tmp_path)
     scores = scores_in(browser_name, site, samples, tmp_path)
     assert list(scores) == formats.NAMES
     assert [name for name, score in scores.items() if isinstance(score, str)] == REFUSED[browser_name]
-    exact = ("whatsapp.opus", "imessage.caf", "recorder.webm", "signal.aac", "lossless.m4a", "gsm.wav", "plain.flac")
+    exact = ("whatsapp.opus", "imessage.caf", "recorder.webm", "signal.aac", "lossless.m4a", "gsm.wav", "wide.3gp")
     expected = [detector.check(samples[name]).llr for name in exact]
     assert [scores[name] for name in exact] == pytest.approx(expected, abs=0.05)

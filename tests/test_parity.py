@@ -19,7 +19,6 @@ from parity.sides import compare
 from training.windows import WINDOW
 
 MODEL = Model.find()
-AMR = ("narrow.amr", "wide.awb", "narrow.3gp", "wide.3gp")
 
 
 @pytest.fixture(scope="module")
@@ -51,13 +50,8 @@ def test_the_shipped_model_holds_parity_in_every_group(tmp_path):
 
 
 def test_every_format_holds_parity(page, reference, samples):
-    comparisons = compare([path for name, path in samples.items() if name not in AMR], MODEL, reference, page)
+    comparisons = compare(list(samples.values()), MODEL, reference, page)
     assert [(c.path.name, c.stage) for c in comparisons if c.stage or c.sides["browser"].get("llr") is None] == []
-
-
-def test_amr_stays_close_although_its_two_decoders_differ(page, reference, samples):
-    comparisons = compare([samples[name] for name in AMR], MODEL, reference, page, tolerance=0.5)
-    assert [c.path.name for c in comparisons if c.gap("clip") > 0.5 or c.sides["browser"].get("llr") is None] == []
 
 
 def test_zero_padding_is_caught(page, few):
