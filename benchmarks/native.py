@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import psutil
-from threadpoolctl import threadpool_limits
+import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.inputs import Job
@@ -19,6 +20,7 @@ from earwitness import Detector
 from earwitness.audio import RATE, load_channels
 from earwitness.batch import CORES, in_order
 from earwitness.manifest import files_in
+from export.graph import trace
 from training import weights
 
 
@@ -57,9 +59,10 @@ def _graph(detector: Detector) -> tuple[list[str], float]:
     every = fastest(lambda: list(in_order(lambda _: detector.graph.step(audio, True), 200)), 3) / 800
     with FlopCounterMode(display=False) as counter:
         weights.load(detector.model.folder).read([audio])
-    matrix = np.ones((1024, 1024), np.float32)
-    with threadpool_limits(1):
-        peak = 2 * 1024**3 / fastest(lambda: matrix @ matrix, 20)
+    matrix = torch.ones(1024, 1024)
+    product = trace(torch.nn.Linear(1024, 1024, bias=False), (matrix,), input_names=["x"]).SerializeToString()
+    session = onnxruntime.InferenceSession(product, detector.graph.session.get_session_options())
+    peak = 2 * 1024**3 / fastest(lambda: session.run(None, {"x": matrix.numpy()}), 20)
     speed = counter.get_total_flops() / one
     notes = f"{speed / 1e9:.0f} GFLOP/s, {speed / peak:.0%} of a core's matrix-multiply peak"
     notes += f"; {1 / every:.0f} times real time on {CORES} cores"

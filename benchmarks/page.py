@@ -107,7 +107,7 @@ def measure(jobs: dict[str, Job], baselines: dict[str, Path]) -> Iterator[list[s
             notes = [f"first time {cold['whole']:.0f} ms"] * (job.seconds <= 60)
             if job.seconds == 60:
                 notes += [f"{warm['whole'] / graph:.2f} times the graph", f"timeline from {warm['first']:.0f} ms"]
-            notes += [f"longest stall {warm['stall']:.0f} ms", f"tab {peak[0]:.0f} MB"]
+            notes += [f"longest stall {warm['stall']:.0f} ms", f"tab {peak[1]:.0f} MB, {peak[0]:.0f} with shared"]
             yield [f"Drop to verdict, {name}", f"{warm['whole']:,.0f} ms", "; ".join(notes)]
 
         _first_visit(browser, address, site, jobs["4 s Opus"].path, False)  # the server compresses each file once

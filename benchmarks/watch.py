@@ -37,12 +37,13 @@ def repeating(action: Callable[[], None]) -> Iterator[None]:
 
 @contextmanager
 def peak_megabytes(processes: list[psutil.Process]) -> Iterator[list[float]]:
-    """A list of one number: the most resident memory that any of the processes has had."""
-    peak = [0.0]
+    """The most memory that any of the processes has had: resident, and of that its own (not shared code)."""
+    peak = [0.0, 0.0]
 
     def look() -> None:
         time.sleep(0.02)
-        peak[0] = max(peak[0], *(process.memory_info().rss / 1e6 for process in processes))
+        for memory in (process.memory_info() for process in processes):
+            peak[:] = max(peak[0], memory.rss / 1e6), max(peak[1], (memory.rss - memory.shared) / 1e6)
 
     with repeating(look):
         yield peak

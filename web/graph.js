@@ -50,7 +50,9 @@ export class Graph {
   static async create(settings, graph, runtime) {
     env.wasm.numThreads = 1;
     env.wasm.wasmBinary = runtime;
-    return new Graph(settings, await InferenceSession.create(new Uint8Array(graph)));
+    const session = await InferenceSession.create(new Uint8Array(graph));
+    env.wasm.wasmBinary = undefined; // compiled by now
+    return new Graph(settings, session);
   }
 
   /** @param {Settings} settings @param {import("onnxruntime-web").InferenceSession} session */

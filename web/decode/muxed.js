@@ -32,7 +32,7 @@ async function codecOf(track) {
 export async function muxed(data, identity) {
   const { kind } = identity;
   const input = new Input({
-    source: new BlobSource(data.blob),
+    source: new BlobSource(data.blob, { maxCacheSize: 1 << 20, useStreamReader: false }),
     formats: [MP4, QTFF, WEBM, MATROSKA, OGG, FLAC, MP3, ADTS],
   });
   if (!(await input.canRead())) throw new AudioError(kind === "unknown" ? "not_audio" : "damaged");
