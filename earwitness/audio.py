@@ -163,7 +163,8 @@ def open_audio(source: Source, most_bytes: float = math.inf, native: bool = Fals
             raise AudioError("unsupported" if container.streams.audio else "no_sound")
         seconds = container.duration / av.time_base if container.duration else None
         codec = stream.codec_context.codec.canonical_name
-        guessed = container.format.name in ("mp3", "aac", "amr", "ac3")
+        # An MP3 has a start time only if it has the header that also counts its frames.
+        guessed = container.format.name in ("mp3", "aac", "amr", "ac3") and not stream.start_time
         pieces = _pieces(container, stream, stream.codec_context.rate if native else RATE)
         yield Recording(codec, stream.codec_context.rate, stream.codec_context.channels, seconds, guessed, pieces)
 

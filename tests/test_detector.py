@@ -135,9 +135,14 @@ def test_bad_arrays_are_refused(detector):
         detector.check(NOISE, 16)
 
 
-@pytest.mark.parametrize("name", ["memo.m4a", "recorder.webm"], ids=["stated", "found by decoding"])
-def test_the_limit_on_length_holds(model_copy, samples, name):
-    assert "longer than" in Detector(model_copy(limits={"seconds": 3})).check(samples[name]).error
+@pytest.mark.parametrize(
+    ("name", "stated"), [("memo.m4a", True), ("plain.mp3", True), ("recorder.webm", False), ("headerless.mp3", False)]
+)
+def test_the_limit_on_length_holds_before_decoding_where_the_header_tells(model_copy, samples, name, stated):
+    decoded = []
+    result = Detector(model_copy(limits={"seconds": 3})).check(samples[name], progress=decoded.append)
+    assert "longer than" in result.error
+    assert (decoded == []) == stated
 
 
 def test_the_limit_on_size_holds(model_copy, note):

@@ -11,7 +11,8 @@ import soundfile
 from playwright.sync_api import expect
 
 from earwitness.audio import RATE
-from earwitness.model import HOME
+from earwitness.model import HOME, Model
+from earwitness.site import site_files
 from parity.browser import check_in_page, results_on
 
 expect.set_options(timeout=60_000)
@@ -161,3 +162,10 @@ def test_axe_finds_nothing_and_nothing_overflows(visit, site, samples, note, tmp
     page.add_script_tag(url="axe.js")
     assert page.evaluate("async () => (await axe.run()).violations.map(v => [v.id, v.nodes[0].html])") == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_limits_hold_in_the_page(visit, model_copy, samples):
+    page = visit(site_files(Model.find(model_copy(limits={"seconds": 3, "bytes": 500_000}))))
+    *long, large = check_in_page(page, [samples[n] for n in ("memo.m4a", "plain.mp3", "recorder.webm", "float.wav")])
+    assert all("longer than" in result["error"] for result in long)
+    assert "over the limit" in large["error"]

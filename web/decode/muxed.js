@@ -14,6 +14,7 @@ import {
 } from "../vendor/mediabunny.js";
 import { AudioError } from "./bytes.js";
 import { alacCookie, edgesOf } from "./edges.js";
+import { xingAt } from "./integrity.js";
 
 /** @typedef {import("./bytes.js").Bytes} Bytes */
 /** @typedef {import("../types.js").Track} Track */
@@ -57,7 +58,7 @@ export async function muxed(data, identity) {
     rate,
     channels: codec.startsWith("amr") ? 1 : await track.getNumberOfChannels(),
     seconds: stated ?? (kind === "ogg" ? await track.computeDuration() : undefined),
-    guessed: kind === "frames",
+    guessed: kind === "frames" && !xingAt(data, identity.start),
     profile: config?.codec,
     description: codec === "alac" ? alacCookie(data) : description,
     ...(await edgesOf(data, identity, track, codec, description)),
