@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -68,7 +68,7 @@ def checked(samples: Wave) -> Wave:
     return samples
 
 
-def _decoder(stream: av.AudioStream) -> Callable[[av.Packet], list[av.AudioFrame]]:
+def _decoder(stream: av.AudioStream) -> Callable[[Any], list[av.AudioFrame]]:
     """For Opus and AMR, the page's decoder: FFmpeg's own give other samples."""
     context = stream.codec_context
     if context.codec.canonical_name.startswith("amr"):
@@ -91,7 +91,8 @@ def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> I
         try:
             frames = decode(packet)
         except av.FFmpegError:
-            failed = failed or samples > 0 or codec != "mp3"  # an MP3 may start or end with junk
+            # An MP3 may start or end with junk, and has tags inside where files were joined.
+            failed |= codec != "mp3" or (samples > 0 and not bytes(packet).startswith((b"ID3", b"TAG")))
             continue
         if failed and frames:
             raise AudioError("damaged")

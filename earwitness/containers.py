@@ -130,7 +130,7 @@ def _amr(data: _Bytes, at: int, sizes: tuple[int, ...]) -> None:
 
 
 CHECKS: dict[bytes, Callable[[_Bytes, int], None]] = {
-    rb"RIFF....WAVE": lambda data, at: _chunks(data, at + 12, "<4sI", b"data", 2),
+    rb"(RIFF|RF64)....WAVE": lambda data, at: _chunks(data, at + 12, "<4sI", b"data", 2),
     rb"FORM....AIF": lambda data, at: _chunks(data, at + 12, ">4sI", b"SSND", 2),
     rb"caff": lambda data, at: _chunks(data, at + 8, ">4sQ", b"data", 1),
     rb"....(ftyp|moov|mdat|wide)": _boxes,

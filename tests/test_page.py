@@ -169,3 +169,13 @@ def test_the_limits_hold_in_the_page(visit, model_copy, samples):
     *long, large = check_in_page(page, [samples[n] for n in ("memo.m4a", "plain.mp3", "recorder.webm", "float.wav")])
     assert all("longer than" in result["error"] for result in long)
     assert "over the limit" in large["error"]
+
+
+def test_files_joined_end_to_end_are_never_scored_as_their_first_part(page, detector, samples, tmp_path):
+    paths = [tmp_path / name for name in ("plain.mp3", "cover.mp3", "whatsapp.opus")]
+    for path in paths:
+        path.write_bytes(samples[path.name].read_bytes() * 2)
+    *mp3s, ogg = check_in_page(page, paths)
+    durations = [result["duration"] for result in mp3s] + [detector.check(path).duration for path in paths]
+    assert durations == pytest.approx([10.4] * 5, abs=0.3)
+    assert ogg["error"] == detector.settings["errors"]["unsupported"]

@@ -52,6 +52,8 @@ async function mp4(data, track, skip) {
 function mp3Seconds(data, start, rate) {
   const counts = xingAt(data, start);
   if (!counts || !/LAME|Lav[fc]/.test(data.text(counts + 112, 4))) return undefined;
+  const next = data.text(start + data.number(counts + 4, 4), 131).replace(/^TAG.{125}/s, "");
+  if (/^(ID3|\xff)/.test(next)) return undefined; // another file was joined on
   const edges = data.number(counts + 133, 3);
   return (data.number(counts, 4) * (rate >= 32000 ? 1152 : 576) - (edges >> 12) - (edges & 4095)) / rate;
 }
@@ -63,11 +65,12 @@ function mp3Seconds(data, start, rate) {
  */
 export async function edgesOf(data, { kind, start, granule, padding }, track, codec, description) {
   const skip = Math.max(0, -(await track.getFirstTimestamp()));
-  if (kind === "mp4") return mp4(data, track, skip);
+  if (kind === "mp4" && codec !== "opus") return mp4(data, track, skip);
   const rate = await track.getSampleRate();
   if (codec === "vorbis") return { length: granule && granule / rate, padding };
   if (codec === "opus" && description) {
     const delay = viewOf(description).getUint16(10, true);
+    if (kind === "mp4") return { skip: skip || delay / OPUS_RATE };
     // In Matroska, FFmpeg counts the delay at the rate of the original, and skips that many samples at 48 kHz.
     const share = kind === "webm" ? viewOf(description).getUint32(12, true) / OPUS_RATE || 1 : 1;
     return { skip: (share * delay) / OPUS_RATE, length: granule && (granule - delay) / OPUS_RATE, padding };

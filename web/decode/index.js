@@ -14,6 +14,7 @@ const LOUDEST = 1e10; // a sample beyond this is not sound, on any scale
 export async function openAudio(blob, limits) {
   if (blob.size > limits.bytes) throw new AudioError("too_large");
   const track = await trackOf(new Bytes(blob));
+  if (track instanceof Blob) return openAudio(track, limits);
   if (!(track.rate >= LOWEST_RATE && track.rate <= HIGHEST_RATE && track.channels)) throw new AudioError("unsupported");
   if (track.channels > limits.channels) throw new AudioError("too_many_channels");
   if (!track.guessed && (track.seconds ?? 0) > limits.seconds) throw new AudioError("too_long");

@@ -70,6 +70,7 @@ function pages(data, at) {
     for (let i = 0; i < page.length; i++) crc = (crc << 8) ^ OGG_CRC[(crc >>> 24) ^ (i >= 22 && i < 26 ? 0 : page[i])];
     const skipped = numbers.get(stream) > 1 && number > numbers.get(stream) + 1;
     if (skipped || crc >>> 0 !== stated) throw new AudioError("damaged");
+    if (ended && page[5] & 2) throw new AudioError("unsupported"); // mediabunny would read the first of a chain alone
     numbers.set(stream, number);
     ended = Boolean(page[5] & 4);
     granule = ended && numbers.size === 1 ? data.number(at + 6, 8, true) : undefined;
@@ -144,7 +145,7 @@ function exhaust(walk) {
 
 /** @type {[string, RegExp, (data: Bytes, at: number) => Ending | undefined | void][]} */
 const KINDS = [
-  ["wav", /^RIFF....WAVE/s, (data, at) => void chunksOf(data, at, "wav")],
+  ["wav", /^(RIFF|RF64)....WAVE/s, (data, at) => void chunksOf(data, at, "wav")],
   ["aiff", /^FORM....AIF/s, (data, at) => void chunksOf(data, at, "aiff")],
   ["caf", /^caff/, (data, at) => void chunksOf(data, at, "caf")],
   ["mp4", /^....(ftyp|moov|mdat|wide)/s, (data, at) => exhaust(boxesOf(data, at, data.size))],

@@ -6,6 +6,7 @@ import { amrFrames, chunksOf } from "./integrity.js";
 /** @typedef {import("../types.js").Track} Track */
 
 const PACKET = 1 << 16; // bytes, roughly
+const MP3_TAG = 0x55;
 const AAC_RATES = [96000, 88200, 64000, 48000, 44100, 32000, 24000, 22050, 16000, 12000, 11025, 8000, 7350];
 /** @type {Record<number | string, string>} */
 const CODECS = {
@@ -32,17 +33,18 @@ function* blocks(data, { at, size }, block, count = Math.ceil(PACKET / block)) {
   }
 }
 
-/** @param {Bytes} data @param {number} start @returns {Track} */
+/** @param {Bytes} data @param {number} start @returns {Track | Blob} an MP3 inside comes back as a file */
 export function wav(data, start) {
   const chunks = chunksOf(data, start, "wav");
   const field = (/** @type {number} */ at, size = 2) => data.number(chunks["fmt "].at + at, size, true);
   const tag = field(0) === 0xfffe ? field(24) : field(0);
+  if (tag === MP3_TAG) return data.blob.slice(chunks.data.at, chunks.data.at + chunks.data.size);
   const [channels, rate, block] = [field(2), field(4, 4), field(12)];
   const bits = 8 * Math.ceil(field(14) / 8);
   const codec = tag === 1 || tag === 3 ? pcm(tag === 3 ? "f" : bits === 8 ? "u" : "s", bits, true) : CODECS[tag];
   const isPcm = codec?.startsWith("pcm");
   const frame = isPcm ? (channels * bits) / 8 : block;
-  const seconds = chunks.data.size / (isPcm ? frame * rate : field(8, 4));
+  const seconds = chunks.data.size / (isPcm ? frame * rate : field(8, 4) || Infinity);
   return { codec, rate, channels, seconds, packets: blocks(data, chunks.data, frame, isPcm ? undefined : 1) };
 }
 
