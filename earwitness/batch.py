@@ -75,13 +75,13 @@ def check(paths: Sequence[str], model: str, as_json: bool, csv: Path | None, rep
 
     try:
         for result in in_order(work, len(files)):
-            results.append(result)
             if as_json:
                 print(json.dumps(result.to_dict()), flush=True)
             elif not result.error:
                 print(terminal.describe(result, detector.settings), flush=True)
             if result.error:
                 print(f"{terminal.plain(result.path or '')}: {result.error}", file=sys.stderr)
+            results.append(result)  # only now may the next file draw its progress
     finally:
         stopped = True
     if not as_json and not all(result.error for result in results):
