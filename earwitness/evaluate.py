@@ -69,10 +69,7 @@ def evaluate(
         raise InputError(f"{manifest}: none of its clips can be read; paths are relative to the manifest")
 
     def groups(column: str) -> dict[str, Any]:
-        return {
-            value: trials.group(column, value).figures(clusters, asv)
-            for value in sorted(set(trials.column(column).tolist()))
-        }
+        return {value: group.figures(clusters, asv) for value, group in trials.groups(column).items()}
 
     report = {"model": detector.settings["name"], "channel": channel, **trials.figures(clusters, asv)}
     report |= {"coverage": trials.coverage(), "by": {column: groups(column) for column in by}}

@@ -79,6 +79,9 @@ class Trials:
         chosen = self.column(column) == value
         return self.where(chosen | ~self.fake if self.fake[chosen].all() else chosen)
 
+    def groups(self, column: str) -> dict[str, "Trials"]:
+        return {value: self.group(column, value) for value in sorted(set(self.column(column).tolist()))}
+
     def clusters(self, columns: Sequence[str]) -> tuple[str, list[str]]:
         """The first of `columns` with enough values, and each clip's. A clip with no value is its own cluster."""
         for column in columns:

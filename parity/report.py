@@ -45,7 +45,7 @@ def _group(members: Sequence[Comparison], labels: Mapping[Path, bool], allow_emp
         "mean_difference": _finite(float(np.mean(gaps))),
         "largest_difference": _finite(max(gaps)),
         "largest_segment_difference": _finite(max(member.gap("segments") for member in members)),
-        "verdict_agreement": sum(member.same_verdict for member in members) / len(members),
+        "verdict_agreement": sum(member.same_verdict() for member in members) / len(members),
         "eer": eers,
         "failures": failures,
     }

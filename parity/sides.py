@@ -37,9 +37,8 @@ class Comparison:
     def unreadable(self) -> bool:
         return all("error" in side for side in self.sides.values())
 
-    @property
-    def same_verdict(self) -> bool:
-        return len({side.get("verdict") for side in self.sides.values()}) == 1
+    def same_verdict(self, sides: Sequence[str] = SIDES) -> bool:
+        return len({self.sides[side].get("verdict") for side in sides}) == 1
 
     def gap(self, part: str, sides: Sequence[str] = SIDES) -> float:
         """The largest difference between two sides in the `clip`'s score or in any of its `segments`."""
@@ -50,8 +49,7 @@ class Comparison:
         return float(np.nan_to_num(np.max(gaps), nan=math.inf, posinf=math.inf))
 
     def agrees(self, sides: Sequence[str] = SIDES) -> bool:
-        same_verdict = len({self.sides[side].get("verdict") for side in sides}) == 1
-        return same_verdict and max(self.gap("clip", sides), self.gap("segments", sides)) <= self.tolerance
+        return self.same_verdict(sides) and max(self.gap("clip", sides), self.gap("segments", sides)) <= self.tolerance
 
 
 def _numbers(scored: Scored, part: str) -> list[float]:

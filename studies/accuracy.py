@@ -115,10 +115,7 @@ class Accuracy:
 
     def real_corpora(self) -> Table:
         real = self.trials.where(~self.trials.fake)
-        groups = {
-            name: real.group("corpus", name).figures(["speaker"])
-            for name in sorted(set(real.column("corpus").tolist()))
-        }
+        groups = {name: group.figures(["speaker"]) for name, group in real.groups("corpus").items()}
         return tables.by_group("Corpus", groups, ("real", "real_ai", "real_human"))
 
     def lengths(self) -> Table:

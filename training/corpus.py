@@ -41,14 +41,14 @@ class Corpus:
     cache: Path
 
     def store(self, name: str) -> Store:
-        """One of the sets that a recipe's `mix` names. `travelled-2` is a second, different copy of `travelled`."""
+        """One of the sets that a recipe's `mix` names."""
         makers: dict[str, Callable[[np.random.Generator], Iterable[Item]]] = {
             "original": lambda _: decoded(self.train),
             "travelled": self._travelled,
             "resynthesised": self._resynthesised,
             "sounds": self._sounds,
         }
-        make, rng = makers[name.partition("-")[0]], np.random.default_rng(list(name.encode()))
+        make, rng = makers[name], np.random.default_rng(list(name.encode()))
         return Store.cached(self.folder / name, lambda: tqdm(make(rng), name, mininterval=5))
 
     def augmenter(self) -> Augmenter:

@@ -21,11 +21,11 @@ class Spectrum(NamedTuple):
     power: Tensor
 
 
-def fourier_kernels(size: int, bins: int) -> Tensor:
-    """Hann-weighted cosines, then sines, with zero phase in the middle of the frame: [2 * bins, 1, size]."""
-    time = torch.arange(size, dtype=torch.float64) - size // 2
-    angle = 2 * math.pi / size * torch.outer(torch.arange(bins, dtype=torch.float64), time)
-    return (torch.cat([angle.cos(), -angle.sin()]) * torch.hann_window(size, dtype=torch.float64))[:, None].float()
+def _fourier_kernels() -> Tensor:
+    """Hann-weighted cosines, then sines, with zero phase in the middle of the frame: [2 * BINS, 1, FFT]."""
+    time = torch.arange(FFT, dtype=torch.float64) - FFT // 2
+    angle = 2 * math.pi / FFT * torch.outer(torch.arange(BINS, dtype=torch.float64), time)
+    return (torch.cat([angle.cos(), -angle.sin()]) * torch.hann_window(FFT, dtype=torch.float64))[:, None].float()
 
 
 class FrontEnd(nn.Module):
@@ -35,7 +35,7 @@ class FrontEnd(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("kernels", fourier_kernels(FFT, BINS), persistent=False)
+        self.register_buffer("kernels", _fourier_kernels(), persistent=False)
 
     def forward(self, windows: Tensor) -> Spectrum:
         audio = windows - windows.mean(1, keepdim=True)

@@ -1,6 +1,6 @@
 // Feeds a recording to the graph. Every rule of scoring is inside the graph; earwitness/graph.py is this file's twin.
 import { AudioError } from "./decode/bytes.js";
-import { joined, RATE } from "./resample.js";
+import { joinedChannels, RATE } from "./resample.js";
 import { env, InferenceSession, Tensor } from "./vendor/onnxruntime.js";
 
 /** @typedef {Record<string, import("onnxruntime-web").Tensor>} Outputs */
@@ -19,19 +19,18 @@ async function* blocks(pieces, size) {
   /** @type {Float32Array[][]} */
   let waiting = [];
   let count = 0;
-  const gather = () => waiting[0].map((_, channel) => joined(waiting.map((piece) => piece[channel])));
   for await (const { samples } of pieces) {
     waiting.push(samples);
     count += samples[0].length;
     if (count <= size) continue;
-    let rest = gather();
+    let rest = joinedChannels(waiting);
     for (; count > size; count -= size) {
       yield { block: rest.map((channel) => channel.subarray(0, size)), last: false };
       rest = rest.map((channel) => channel.subarray(size));
     }
     waiting = [rest];
   }
-  yield { block: gather(), last: true };
+  yield { block: joinedChannels(waiting), last: true };
 }
 
 /** Whether two channels hold the same sound. @param {Float32Array} one @param {Float32Array} other @param {number} likeness */

@@ -50,7 +50,7 @@ function dot(samples, start, bank, first, taps) {
 }
 
 /** @param {Float32Array[]} parts */
-export function joined(parts) {
+function joined(parts) {
   const whole = new Float32Array(parts.reduce((sum, part) => sum + part.length, 0));
   let at = 0;
   for (const part of parts) {
@@ -59,6 +59,9 @@ export function joined(parts) {
   }
   return whole;
 }
+
+/** Pieces end to end, channel by channel. @param {Float32Array[][]} pieces */
+export const joinedChannels = (pieces) => pieces[0].map((_, channel) => joined(pieces.map((piece) => piece[channel])));
 
 /** Resamples one channel, fed in pieces of any size. */
 export class Resampler {

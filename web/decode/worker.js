@@ -1,5 +1,5 @@
 // The worker that decodes, so that the graph never waits for it. It sends each recording down a port to ../worker.js.
-import { joined } from "../resample.js";
+import { joinedChannels } from "../resample.js";
 import { interleaved, waveFile } from "../wave.js";
 import { AudioError } from "./bytes.js";
 import { NeedsPage } from "./codecs.js";
@@ -19,7 +19,7 @@ async function* gathered(pieces) {
   let count = 0;
   const gather = () => ({
     rate: waiting[0].rate,
-    samples: waiting[0].samples.map((_, channel) => joined(waiting.map((piece) => piece.samples[channel]))),
+    samples: joinedChannels(waiting.map((piece) => piece.samples)),
   });
   for await (const piece of pieces) {
     waiting.push(piece);
