@@ -136,13 +136,13 @@ def noisy_phone(wave: Wave, rng: Generator) -> Wave:
     return add_noise(line, hiss[: len(wave)], 15)
 
 
-def _heard_by_phone(wave: Wave, rng: Generator) -> Wave:
+def heard_by_phone(wave: Wave, rng: Generator) -> Wave:
     near = room(wave, rng, direct=rng.uniform(10, 20))
     return microphone(add_noise(near, _room_noise(len(wave), rng), rng.uniform(20, 40)), rng)
 
 
 def messenger(wave: Wave, rng: Generator) -> Wave:
-    return opus(gain_control(denoise(_heard_by_phone(wave, rng), rng), rng), int(rng.choice([16_000, 24_000, 32_000])))
+    return opus(gain_control(denoise(heard_by_phone(wave, rng), rng), rng), int(rng.choice([16_000, 24_000, 32_000])))
 
 
 def replay(wave: Wave, rng: Generator) -> Wave:
@@ -154,7 +154,7 @@ def replay(wave: Wave, rng: Generator) -> Wave:
 
 def afftdn(wave: Wave, rng: Generator) -> Wave:
     """The messenger chain's room and microphone, then FFmpeg's denoiser."""
-    heard = _heard_by_phone(wave, rng)
+    heard = heard_by_phone(wave, rng)
     graph = av.filter.Graph()
     source = graph.add_abuffer(sample_rate=RATE, format="fltp", layout="mono", time_base=Fraction(1, RATE))
     graph.link_nodes(source, graph.add("afftdn", "nr=20:nf=-45:tn=1"), graph.add("abuffersink")).configure()

@@ -32,9 +32,9 @@ def main() -> None:
     args = parser.parse_args()
     try:
         if args.command == "fit":
-            train(
-                Recipe.read(args.recipe), Corpus(args.train, args.rooms, args.noise, args.cache), args.dev, args.folder
-            )
+            recipe = Recipe.read(args.recipe)
+            corpus = Corpus(args.train, args.rooms, args.noise, args.cache, all_scored=recipe.subject == "sound")
+            train(recipe, corpus, args.dev, args.folder)
         else:
             from training.additions import write_additions
 

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from earwitness.audio import RATE, Wave, load
 from training import voices
+from training.layouts import read_split
 
 PROMPTS = Path("/usr/share/asterisk/sounds")  # Debian's asterisk-core-sounds-*-g722
 PROMPT_BYTES = range(20_000, 64_000)  # 2.5 to 8 s
@@ -31,11 +32,8 @@ def _prompts(rng: random.Random, clips: int) -> Iterator[Addition]:
 
 
 def _asvspoof(root: Path) -> Iterator[Addition]:
-    protocol = root / "ASVspoof2019_LA_cm_protocols" / "ASVspoof2019.LA.cm.train.trn.txt"
-    for speaker, name, _, attack, label in map(str.split, protocol.read_text().splitlines()):
-        columns = {"label": "real" if label == "bonafide" else "fake", "source": "asvspoof2019", "matched": "1"}
-        columns |= {"corpus": "asvspoof2019", "generator": attack.strip("-"), "speaker": speaker}
-        yield load(root / "ASVspoof2019_LA_train" / "flac" / f"{name}.flac"), columns
+    for clip in read_split(root, "train"):
+        yield load(clip.path), {**clip.columns, "label": "fake" if clip.fake else "real"}
 
 
 def _all(asvspoof: Path | None, kokoro_voices: Path | None) -> Iterator[Addition]:

@@ -29,7 +29,9 @@ class Whisper(Backbone):
 
     mel: Tensor
 
-    def __init__(self, name: str, layers: int, size: int, heads: int, every: int = 1) -> None:
+    def __init__(
+        self, name: str, layers: int, size: int, heads: int, every: int = 1, positions: int = POSITIONS
+    ) -> None:
         """`size` and `heads` are the pretrained model's. With `every` at 2, every second frame is computed."""
         super().__init__()
         self.name, self.width, self.every = name, size * (layers + 1), every
@@ -38,7 +40,7 @@ class Whisper(Backbone):
             encoder_layers=layers,
             encoder_attention_heads=heads,
             encoder_ffn_dim=4 * size,
-            max_source_positions=POSITIONS,
+            max_source_positions=positions,
         )
         config._attn_implementation = "eager"
         self.encoder = WhisperEncoder(config)
@@ -49,7 +51,7 @@ class Whisper(Backbone):
 
     def load_pretrained(self) -> None:
         weights = WhisperModel.from_pretrained(self.name).encoder.state_dict()
-        weights["embed_positions.weight"] = weights["embed_positions.weight"][:POSITIONS]
+        weights["embed_positions.weight"] = weights["embed_positions.weight"][: self.encoder.max_source_positions]
         self.encoder.load_state_dict({key: weights[key] for key in self.encoder.state_dict()})
 
     def forward(self, spectrum: Spectrum) -> Tensor:

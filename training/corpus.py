@@ -3,26 +3,30 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from earwitness.audio import Wave, load
+from earwitness.channels import Channel
 from earwitness.manifest import files_in, read_manifest
 from training.augment import Augmenter
 from training.batches import balanced
+from training.detours import detour
 from training.journeys import codec, journey
+from training.layouts import read_split
 from training.sounds import non_speech
 from training.store import Item, Store
 from training.vocoders import VOCODERS
 
 
-def decoded(manifests: Iterable[Path]) -> Iterator[Item]:
+def decoded(manifests: Iterable[Path], split: str = "train", all_scored: bool = False) -> Iterator[Item]:
+    labels = np.ones(1, np.float32) if all_scored else None
     for manifest in manifests:
-        for clip in read_manifest(manifest):
-            yield Item(load(clip.path), {**clip.columns, "label": "fake" if clip.fake else "real"})
+        for clip in read_split(manifest, split):
+            yield Item(load(clip.path), {**clip.columns, "label": "fake" if clip.fake else "real"}, labels)
 
 
 def fingerprint(paths: Iterable[Path], text: str = "") -> str:
@@ -39,12 +43,15 @@ class Corpus:
     rooms: Sequence[Path]  # folders of impulse responses
     noises: Sequence[Path]  # folders of noise, or manifests, of which the real clips are used
     cache: Path
+    all_scored: bool = False  # whether every moment is to be scored, or only speech
 
     def store(self, name: str) -> Store:
         """One of the sets that a recipe's `mix` names."""
         makers: dict[str, Callable[[np.random.Generator], Iterable[Item]]] = {
-            "original": lambda _: decoded(self.train),
-            "travelled": self._travelled,
+            "original": lambda _: decoded(self.train, "train", self.all_scored),
+            "travelled": partial(self._sent, journey),
+            "detoured": partial(self._sent, detour),
+            "detoured-again": partial(self._sent, detour),
             "resynthesised": self._resynthesised,
             "sounds": self._sounds,
         }
@@ -53,18 +60,20 @@ class Corpus:
 
     def augmenter(self) -> Augmenter:
         rooms = [load(file) for folder in self.rooms for file in files_in(folder)]
+        if not self.noises:
+            return Augmenter(rooms, [])
         sounds = self.store("sounds")
         noises = [sounds.wave(i) for i, row in enumerate(sounds.rows) if row["source"] == "recorded"]
         return Augmenter(rooms, [noise for i, noise in enumerate(noises) if sounds.speech(i).mean() < 0.1])
 
     @cached_property
     def folder(self) -> Path:
-        return self.cache / fingerprint([*self.train, *self.noises])
+        return self.cache / fingerprint([*self.train, *self.noises], "all scored" * self.all_scored)
 
-    def _travelled(self, rng: np.random.Generator) -> Iterator[Item]:
+    def _sent(self, route: Channel, rng: np.random.Generator) -> Iterator[Item]:
         original = self.store("original")
         for i, row in enumerate(original.rows):
-            yield Item(journey(original.wave(i), rng), row, original.speech(i))
+            yield Item(route(original.wave(i), rng), row, original.speech(i))
 
     def _resynthesised(self, rng: np.random.Generator) -> Iterator[Item]:
         """Pairs of a real clip and its copy by a vocoder. A vocoder wipes out a codec's traces, so both get a codec."""

@@ -20,6 +20,16 @@ ENOUGH_SPEECH = 0.25  # share of a crop; with less, its class is not taught
 SMOOTHING = 0.02  # a few labels are wrong
 
 
+def reduced_precision() -> torch.autocast:
+    """bf16 on processors that have it. Others emulate it slowly."""
+    return torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+def save_checkpoint(path: Path, **state: object) -> None:
+    torch.save(state, path.with_suffix(".part"))
+    path.with_suffix(".part").replace(path)
+
+
 class Optimiser:
     """AdamW, and Muon for the backbone's matrices and kernels if the recipe asks for it."""
 
@@ -61,8 +71,8 @@ def losses(scores: Tensor, speech: Tensor, batch: Batch) -> tuple[Tensor, Tensor
     return cross_entropy(scores, target, taught), cross_entropy(speech, spoken)
 
 
-def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, row: int = 0) -> Member:
-    """The trained member. `row` is the terminal row of its progress bar."""
+def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, start: Member | None = None, row: int = 0) -> Member:
+    """One stage, from `start` or from scratch. `row` is the terminal row of its progress bar."""
     torch.manual_seed(recipe.seed)
     member, front_end = Member(recipe), FrontEnd()
     optimiser = Optimiser(member, recipe)
@@ -73,16 +83,17 @@ def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, row: int = 0) 
         member.load_state_dict(saved["member"])
         for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
             part.load_state_dict(state)
+    elif start:
+        member.load_state_dict(start.state_dict())
     else:
         member.backbone.load_pretrained()
-    has_bf16 = torch.cpu._is_avx512_bf16_supported()
     running = torch.tensor([0.69, 0.69])
     steps = tqdm(range(first, recipe.steps), checkpoint.stem, recipe.steps, initial=first, position=row, mininterval=5)
     for step in steps:
         batch = batches.draw(recipe.batch, recipe.seed, step, step >= recipe.pauses_from)
         torch.manual_seed(recipe.seed * 1_000_000 + step)
         spectrum = front_end(batch.audio)
-        with torch.autocast("cpu", enabled=has_bf16):
+        with reduced_precision():
             scores, _, speech = member(spectrum)
         detection, activity = losses(scores, speech, batch)
         member.zero_grad()
@@ -93,8 +104,5 @@ def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, row: int = 0) 
         steps.set_postfix(loss=f"{running[0]:.3f}", speech=f"{running[1]:.3f}", refresh=False)
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == recipe.steps:
             states = [part.state_dict() for part in optimiser.parts]
-            torch.save(
-                {"step": step + 1, "member": member.state_dict(), "optimiser": states}, checkpoint.with_suffix(".part")
-            )
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            save_checkpoint(checkpoint, step=step + 1, member=member.state_dict(), optimiser=states)
     return member.eval()

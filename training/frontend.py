@@ -40,6 +40,7 @@ class FrontEnd(nn.Module):
     def forward(self, windows: Tensor) -> Spectrum:
         audio = windows - windows.mean(1, keepdim=True)
         audio = audio * (LEVEL / ((audio * audio).mean(1, keepdim=True) + 1e-14).sqrt())
-        parts = nn.functional.conv1d(audio[:, None], self.kernels, stride=HOP).transpose(1, 2)
+        with torch.autocast("cpu", enabled=False):
+            parts = nn.functional.conv1d(audio[:, None], self.kernels, stride=HOP).transpose(1, 2)
         real, imag = parts[..., :BINS].contiguous(), parts[..., BINS:].contiguous()
         return Spectrum(real, imag, real * real + imag * imag)
