@@ -6,6 +6,7 @@ import formats
 import numpy as np
 import pytest
 import soundfile
+import tiny
 from hypothesis import settings
 
 from earwitness import Detector
@@ -59,6 +60,12 @@ def labelled(tmp_path_factory):
         lines.append(f"{label}/{i}.wav,{label},lab-{i // 4},{'piper' * (i % 2)}")
     (folder / "clips.csv").write_text("\n".join(lines))
     return folder / "clips.csv"
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    """A folder of small pretrained-looking models, by kind."""
+    return tiny.write_all(tmp_path_factory.mktemp("backbones"))
 
 
 @pytest.fixture

@@ -1,25 +1,16 @@
-"""Simple detectors to stand beside the shipped one: logistic regression on features of a clip's first 4 s."""
+"""The features of two simple detectors that stand beside the shipped one, from a clip's first 4 s."""
 
 from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from earwitness.audio import RATE, Wave
-from earwitness.calibrate import fit_line
+from earwitness.audio import Wave
 from earwitness.channels import rms
-from training.backbones import Whisper
-from training.frontend import FrontEnd
-from training.windows import WINDOW
-
-HEARD = 4 * RATE  # samples
+from training.rivals.frozen import HEARD, Frozen
 
 Features = Callable[[Wave], Wave]
-Labelled = tuple[NDArray[np.float32], NDArray[np.bool_]]  # features, and whether each clip is fake
 
 
 def giveaways(wave: Wave) -> Wave:
@@ -35,14 +26,11 @@ def giveaways(wave: Wave) -> Wave:
 
 def frozen_whisper() -> Features:
     """The mean and deviation over time of whisper-base's first layer."""
-    backbone, front_end = Whisper("openai/whisper-base", layers=1, size=512, heads=8).eval(), FrontEnd()
-    backbone.load_pretrained()
+    frozen = Frozen("openai/whisper-base", [1])
 
     @torch.no_grad()
     def features(wave: Wave) -> Wave:
-        audio = torch.from_numpy(wave)
-        windows = torch.stack([audio[:WINDOW], audio[-WINDOW:]])
-        frames = backbone(front_end(windows)).flatten(0, 1)[:, 512:]
+        frames = frozen.frames(torch.from_numpy(wave)[None])[0, :, 0]
         return torch.cat([frames.mean(0), frames.std(0)]).numpy()
 
     return features
@@ -56,11 +44,3 @@ BASELINES: dict[str, Callable[[], Features]] = {
 
 def describe(features: Features, waves: Iterable[Wave]) -> NDArray[np.float32]:
     return np.stack([features(wave[:HEARD]) for wave in waves])
-
-
-def probe(train: Labelled, dev: Labelled, test: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Log-likelihood ratios for `test`, fitted on train and calibrated on dev."""
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, class_weight="balanced", max_iter=500))
-    scores = model.fit(*train).decision_function(dev[0]).astype(float)
-    scale, shift = fit_line(scores[~dev[1]], scores[dev[1]])
-    return np.asarray(scale * model.decision_function(test) + shift, float)
