@@ -4,26 +4,25 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from earwitness import Detector, Result, tables
-from earwitness.audio import RATE, Wave, load, resample
+from earwitness import Result, tables
+from earwitness.audio import RATE, Wave, resample
 from earwitness.batch import in_order
 from earwitness.channels import CHANNELS, HELD_BACK, add_noise
-from earwitness.manifest import read_manifest
+from earwitness.manifest import Clip
 from earwitness.metrics import wilson
 from earwitness.tables import Table
 from earwitness.terminal import band_of
 from earwitness.trials import Trials
 from studies import composites
+from studies.bench import Bench, Waves, are_fake, wave_of
 from training import baselines
-from training.corpus import fingerprint
-from training.store import Item, Store
+from training.rivals.probes import Labelled, fit_probe
 
 T = TypeVar("T")
 
@@ -57,15 +56,14 @@ def _share(hits: Sequence[bool] | NDArray[np.bool_]) -> str:
 
 @dataclass
 class Accuracy:
-    detector: Detector
-    train: Path  # manifests; the first two are for the baselines alone
-    dev: Path
-    test: Path
-    cache: Path
+    bench: Bench
+    train: list[Clip]  # this and dev are for the baselines alone
+    dev: list[Clip]
+    clips: list[Clip]
 
     def __post_init__(self) -> None:
-        self.clips = read_manifest(self.test)
-        self.waves = list(in_order(lambda i: load(self.clips[i].path), len(self.clips)))
+        self.detector = self.bench.detector
+        self.waves = list(in_order(lambda i: wave_of(self.clips[i]), len(self.clips)))
 
     def check(self, items: Sequence[T], sound: Callable[[T], Wave], rate: int = RATE) -> list[Result]:
         return list(in_order(lambda i: self.detector.check(sound(items[i]), rate), len(items)))
@@ -74,29 +72,22 @@ class Accuracy:
     def trials(self) -> Trials:
         return Trials.of(self.clips, self.check(self.waves, np.asarray))
 
-    def features(self, name: str, manifest: Path) -> baselines.Labelled:
-        clips, path = read_manifest(manifest), self.cache / f"{fingerprint([manifest], name)}.npy"
-        if not path.exists():
-            waves = (load(clip.path) for clip in tqdm(clips, name, mininterval=5))
-            self.cache.mkdir(parents=True, exist_ok=True)
-            np.save(path, baselines.describe(baselines.BASELINES[name](), waves))
-        return np.load(path), np.array([clip.fake for clip in clips])
+    def features(self, name: str, clips: list[Clip]) -> Labelled:
+        def extract() -> NDArray[np.float32]:
+            return baselines.describe(baselines.BASELINES[name](), map(wave_of, tqdm(clips, name, mininterval=5)))
 
-    def through(self, channel: str) -> Store:
+        return self.bench.array(extract, name, [clip.path.resolve() for clip in clips]), are_fake(clips)
+
+    def through(self, channel: str) -> Waves:
         """The clips after a channel, seeded as `earwitness evaluate --channel` seeds it."""
-
-        def items() -> Iterator[Item]:
-            for i, wave in enumerate(tqdm(self.waves, channel, mininterval=5)):
-                yield Item(CHANNELS[channel](wave, np.random.default_rng(i)), {}, np.zeros(1, np.float32))
-
-        return Store.cached(self.cache / fingerprint([self.test]) / channel, items)
+        sent = (CHANNELS[channel](wave, np.random.default_rng(i)) for i, wave in enumerate(self.waves))
+        return self.bench.waves(channel, lambda: sent, "whole", [clip.path.resolve() for clip in self.clips])
 
     def overview(self) -> Table:
         detectors = {"Earwitness": self.trials}
         for name in baselines.BASELINES:
-            llr = baselines.probe(
-                self.features(name, self.train), self.features(name, self.dev), self.features(name, self.test)[0]
-            )
+            probe = fit_probe("logistic", self.features(name, self.train), self.features(name, self.dev))
+            llr = probe.score(self.features(name, self.clips)[0])
             verdicts = [band_of(score, self.detector.settings) for score in llr.clip(-50, 50)]
             detectors[name] = Trials(self.clips, llr, np.array(verdicts))
         groups = {}
@@ -136,8 +127,7 @@ class Accuracy:
     def channels(self) -> Table:
         figures = {"clean": self.trials.figures()}
         for name in list(CHANNELS)[1:]:
-            store = self.through(name)
-            results = self.check(range(len(store)), store.wave)
+            results = self.check(range(len(self.clips)), self.through(name).__getitem__)
             figures[name + " (held back)" * (name in HELD_BACK)] = Trials.of(self.clips, results).figures()
         return tables.by_group("Channel", figures, tables.BRIEF[2:])
 
