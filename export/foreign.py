@@ -2,6 +2,7 @@
 
 import importlib
 import runpy
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,7 @@ from training.detector import Detector
 from training.frontend import FrontEnd
 from training.network import Reading
 from training.quality import bandwidth, clarity
+from training.rivals import saving
 from training.windows import WINDOW
 
 
@@ -28,14 +30,21 @@ class Foreign(nn.Module):
         return Reading(speech, torch.stack([score, bandwidth(power), clarity(power), torch.ones_like(score)], 1))
 
 
-def load_foreign(source: str) -> Detector:
-    """`source` is `file.py:function` or `package.module:function`, and the function returns the module."""
+def _module(source: str) -> nn.Module:
+    if source.endswith(saving.SUFFIX):
+        return saving.load(Path(source))
     place, _, name = source.rpartition(":")
     try:
         build = (runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place)))[name]
     except (OSError, ImportError, KeyError, ValueError) as error:
         raise InputError(f"{source}: neither a trained detector's folder nor FILE.py:FUNCTION ({error})") from error
-    module = build().eval()
+    module: nn.Module = build()
+    return module.eval()
+
+
+def load_foreign(source: str) -> Detector:
+    """`source` is a study's file, or `file.py:function` or `package.module:function` that returns the module."""
+    module = _module(source)
     answered = module(torch.zeros(3, WINDOW) + 0.01)
     shape = (answered[0] if isinstance(answered, tuple) else answered).shape
     if shape != (3,):

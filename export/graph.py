@@ -1,10 +1,12 @@
 """A detector in PyTorch to the bytes of its ONNX graph."""
 
 import io
+import tempfile
 import warnings
 from collections.abc import Mapping
 
 import onnx
+import onnxruntime
 import torch
 from onnx import helper, numpy_helper
 
@@ -43,6 +45,17 @@ def _store_small(graph: onnx.GraphProto) -> None:
                 break
 
 
+def _simplified(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With onnxruntime's portable rewrites done once here, and not at every start."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    with tempfile.TemporaryDirectory() as scratch:
+        options.optimized_model_filepath = f"{scratch}/model.onnx"
+        onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        model.graph.CopyFrom(onnx.load(options.optimized_model_filepath).graph)
+    return model
+
+
 def trace(module: torch.nn.Module, example: tuple[torch.Tensor, ...], **names: object) -> onnx.ModelProto:
     """By tracing, which alone can follow sizes that depend on the data. The parity suite checks the result."""
     file = io.BytesIO()
@@ -61,7 +74,7 @@ def export_graph(detector: Detector, constants: Mapping[str, float]) -> bytes:
         output_names=OUTPUTS,
         dynamic_axes={name: {0: f"{name}_count"} for name in VARYING},
     )
-    _store_small(model.graph)
+    _store_small(_simplified(model).graph)
     onnx.checker.check_model(model)
     graph: bytes = model.SerializeToString()
     return graph

@@ -1,5 +1,6 @@
 """How often the detector is right: by kind of clip, length and channel, beside the baselines."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,7 @@ from earwitness.trials import Trials
 from studies import composites
 from studies.bench import Bench, Waves, are_fake, wave_of
 from training import baselines
+from training.augment import with_tones
 from training.rivals.probes import Labelled, fit_probe
 
 T = TypeVar("T")
@@ -43,6 +45,7 @@ CHANGES: dict[str, tuple[Callable[[Wave], Wave], int]] = {
     "Gain +6 dB, clipped and saved in 16 bits": (lambda wave: _as_16_bit(2 * wave), RATE),
     "1 s of silence at each end": (lambda wave: np.pad(wave, RATE), RATE),
     "1 s of faint hiss at each end": (lambda wave: _hiss_around(wave), RATE),
+    "Hum, whine or a beep added": (lambda wave: with_tones(wave, np.random.default_rng(zlib.crc32(wave.data))), RATE),
     "44.1 kHz stereo": (lambda wave: np.stack([resample(wave, RATE, 44_100)] * 2), 44_100),
 }
 
@@ -132,11 +135,13 @@ class Accuracy:
         return tables.by_group("Channel", figures, tables.BRIEF[2:])
 
     def harmless_changes(self) -> Table:
-        table = [["Change", "Verdicts changed %", "Between human and ai"]]
+        table = [["Change", "Verdicts changed %", "Between human and ai", "Real called ai %"]]
         for name, (change, rate) in CHANGES.items():
             after = Trials.of(self.clips, self.check(self.waves, change, rate)).verdict
             reversed_ = sum({a, b} == {"human", "ai"} for a, b in zip(self.trials.verdict, after, strict=True))
-            table.append([name, _share(after != self.trials.verdict), str(reversed_)])
+            table.append(
+                [name, _share(after != self.trials.verdict), str(reversed_), _share(after[~self.trials.fake] == "ai")]
+            )
         return table
 
     def splices(self) -> Table:

@@ -21,7 +21,6 @@ from earwitness.channels import CHANNELS
 from earwitness.errors import InputError
 from earwitness.manifest import Clip
 from studies.bench import SHIPPED, Bench, Waves, are_fake, drawn, wave_of
-from training.batches import Batches
 from training.corpus import Corpus
 from training.fit import reduced_precision
 from training.recipe import Recipe
@@ -117,19 +116,26 @@ class ChannelStudy:
         return self.features(rival, self.waves(clips)), are_fake(clips)
 
     def augmented(self, rival: Rival) -> Labelled:
-        """Features of crops drawn as the shipped detector's last stage of training draws them."""
-        *_, member = Recipe.read(self.bench.detector.model.folder / RECIPE).members.values()
-        mix = member.stages[-1].mix
+        """Features of crops drawn as the shipped detector's first member had them in its last stage."""
+        member, *_ = Recipe.read(self.bench.detector.model.folder / RECIPE).members.values()
+        stage = member.stages[-1]
 
         def extract() -> Features:
-            batches = Batches([(self.ours.store(part), share) for part, share in mix.items()], self.ours.augmenter())
+            batches = self.ours.batches(stage)
             frozen, rows = Frozen(rival.backbone, [rival.layer]), []
             for step in tqdm(range(-(-self.recipe.augmented_crops // BATCH)), "our data", mininterval=5):
                 batch = batches.draw(BATCH, 0, step)
                 rows.append(np.c_[batch.fake, _mean_features(frozen, list(batch.audio))[:, 0]])
             return np.concatenate(rows)
 
-        key = rival.backbone, rival.layer, self.ours.folder.name, self.ours.rooms, mix, self.recipe.augmented_crops
+        key = (
+            rival.backbone,
+            rival.layer,
+            self.ours.folder.name,
+            self.ours.rooms,
+            stage.mix,
+            self.recipe.augmented_crops,
+        )
         rows = self.bench.array(extract, key)
         rows = rows[rows[:, 0] >= 0]
         return rows[:, 1:], rows[:, 0] == 1
@@ -178,10 +184,11 @@ class ChannelStudy:
         fitted = {rival: self.probes(rival, self.labelled(rival, self.train)) for rival in rivals}
         tables = [table for rival in rivals for table in self.scores(rival, fitted[rival])]
         ranked = sorted(rivals, key=lambda rival: self.dev_eer(rival, fitted[rival]))
-        tables += self.scores(ranked[0], self.probes(ranked[0], self.augmented(ranked[0]), AUGMENTED), AUGMENTED)
+        best = [next(rival for rival in ranked if rival.backbone == name) for name in self.recipe.backbones]
+        for rival in best:
+            tables += self.scores(rival, self.probes(rival, self.augmented(rival), AUGMENTED), AUGMENTED)
         for condition in self.recipe.conditions:
             llr = self.bench.shipped(self.waves(self.test, condition))
             tables.append(self.table(llr, features=SHIPPED, probe="own", seed=0, condition=condition))
         pd.concat(tables).to_csv(self.bench.out / SCORES, index_label="clip", float_format="%.4f")
-        best = (next(rival for rival in ranked if rival.backbone == name) for name in self.recipe.backbones)
         pd.concat(self.padding(rival, fitted[rival][0]) for rival in best).to_csv(self.bench.out / PADDING, index=False)

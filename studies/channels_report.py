@@ -35,12 +35,12 @@ def _costs(rows: pd.DataFrame) -> str:
     return "{:.2f} / {:.2f}".format(*np.mean(costs, 0))
 
 
-def _comparison(rows: pd.DataFrame, rivals: dict[str, str]) -> Table:
-    """`rivals` names the detector to beat in each condition."""
+def _comparison(rows: pd.DataFrame) -> Table:
+    """The rival is chosen on the test clips themselves, which favours it."""
     table = [["Condition", "Rival", "Rival's EER %", "Ours %", "Ours less the rival's", "Ours less half the rival's"]]
-    for condition, name in rivals.items():
-        own = rows[rows.condition == condition]
-        ours, rival = own[own.detector == SHIPPED].assign(seed=-1), own[own.detector == name]
+    for condition, own in rows.groupby("condition", sort=False):
+        ours, others = own[own.detector == SHIPPED].assign(seed=-1), own[own.detector != SHIPPED]
+        name, rival = min(others.groupby("detector"), key=lambda pair: np.mean(_over_seeds(pair[1], eer_of)))
 
         def combine(eers: metrics.Scores) -> metrics.Scores:
             theirs = eers[1:].mean()
@@ -102,20 +102,14 @@ def _plot_coverage(rows: pd.DataFrame, path: Path) -> None:
 def report(folder: Path) -> Sections:
     rows = read_scores(folder / SCORES)
     rows["detector"] = rows.features.where(rows.features == SHIPPED, rows.features + ", " + rows.probe)
-    again = rows.features.str.endswith(AUGMENTED)
-    augmented = rows[again].detector.iloc[0]
-    chosen = augmented.replace(AUGMENTED, "")
-    eers = (
-        rows[~again & (rows.features != SHIPPED)].groupby(["condition", "detector", "seed"], sort=False).apply(eer_of)
-    )
-    means = eers.groupby(["condition", "detector"], sort=False).mean()
-    best = {condition: means[condition].idxmin() for condition in rows.condition.unique()}
+    again, ours = rows.features.str.endswith(AUGMENTED), rows.features == SHIPPED
+    chosen = [name.replace(AUGMENTED, "") for name in rows[again].detector.unique()]
     _plot_layers(rows, folder / "layers.png")
-    _plot_coverage(rows[rows.detector.isin([chosen, augmented, SHIPPED])], folder / "coverage.png")
+    _plot_coverage(rows[rows.detector.isin(chosen) | again | ours], folder / "coverage.png")
     yield "EER %, and its range over seeds", _grid(rows, "detector", lambda own: with_range(_over_seeds(own, eer_of)))
-    yield "Against each condition's best frozen detector", _comparison(rows, best)
-    yield "Against the best on dev, fitted on our data", _comparison(rows, dict.fromkeys(best, augmented))
+    yield "Against each condition's best frozen detector", _comparison(rows[~again])
+    yield "Against the best of those fitted on our data", _comparison(rows[again | ours])
     yield "Cllr / minCllr", _grid(rows, "detector", _costs)
     yield "Padded batches against clips alone", _padding(pd.read_csv(folder / PADDING))
-    for name in (chosen, SHIPPED):
+    for name in (*chosen, SHIPPED):
         yield f"EER % by attack: {name}", _attacks(rows[rows.detector == name])

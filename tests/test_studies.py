@@ -85,7 +85,7 @@ def test_the_channel_study_resumes_and_its_detectors_hold_parity(
     words = *splits(labelled), "--recipe", recipe, "--backbone", backbones / "wavlm", backbones / "whisper"
     tables = run("channels", tmp_path, *words)
     eers = {name: cells for name, *cells in tables["EER %, and its range over seeds"]}
-    assert len(eers) == 2 * (1 + 2 * 2) + 2
+    assert len(eers) == 2 * (1 + 2 * 2) + 2 + 1
     assert eers["MFCC, logistic"][0] == "0.0"  # two voices, the same in train and test
     assert "[" in eers["wavlm layer 2, MLP"][1]
     assert "Earwitness" in eers

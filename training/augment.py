@@ -44,6 +44,22 @@ def with_pause(wave: Wave, speech: NDArray[np.float64], rng: Generator) -> tuple
     return np.where(quiet(len(wave)), noise, wave), speech * ~quiet(len(speech))
 
 
+def with_tones(wave: Wave, rng: Generator) -> Wave:
+    """Steady tones that real recordings have too: mains hum, a USB microphone's whine, or an electronic beep."""
+    kind = rng.choice(["hum", "whine", "beep"])
+    if kind == "hum":
+        pitch, decibels = rng.choice([50, 60, 100, 120]) * (1 + rng.normal(0, 4e-4)), rng.uniform(15, 45)
+    elif kind == "whine":
+        pitch, decibels = 1000, rng.uniform(20, 55)
+    else:
+        pitch, decibels = rng.choice([400, 440, 500, 600, 750, 800, 1000, 1200, 1500, 2000, 3000]), rng.uniform(-5, 40)
+    orders = np.arange(1, int((RATE / 2 - 1) / pitch) + 1)
+    sizes = orders ** -rng.uniform(0, 4 if kind == "beep" else 2) * rng.random(len(orders))
+    period = fft.irfft(np.r_[0, sizes * np.exp(2j * np.pi * rng.random(len(orders)))], 4096)
+    tones = period[(np.arange(len(wave)) * (4096 * pitch / RATE)).astype(int) % 4096]
+    return add_noise(wave, tones.astype(np.float32), decibels)
+
+
 class Augmenter:
     def __init__(self, rooms: Sequence[Wave], noises: Sequence[Wave]) -> None:
         self.rooms, self.noises = rooms, noises

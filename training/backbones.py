@@ -11,6 +11,7 @@ from transformers.audio_utils import mel_filter_bank
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from earwitness.audio import RATE
+from training.comb import Teeth
 from training.frontend import BINS, FFT, FLOOR, HOP, Spectrum
 from training.windows import WINDOW
 
@@ -124,4 +125,21 @@ class Texture(Backbone):
         return torch.cat([band.mean(2) for band in x.chunk(self.bands, 2)], 2)
 
 
-BACKBONES: dict[str, type[Backbone]] = {"whisper": Whisper, "texture": Texture}
+class Comb(Backbone):
+    """One frame for the whole window, from its comb of tones. It saturates, so a tone cannot outvote the others."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.teeth, self.width = Teeth(), width
+        count = self.teeth.count
+        self.layers = nn.Sequential(
+            nn.BatchNorm1d(count, affine=False), nn.Dropout(0.1), nn.Linear(count, width), nn.Tanh()
+        )
+
+    def forward(self, spectrum: Spectrum) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            features: Tensor = self.layers(self.teeth(spectrum))
+        return features[:, None]
+
+
+BACKBONES: dict[str, type[Backbone]] = {"whisper": Whisper, "texture": Texture, "comb": Comb}

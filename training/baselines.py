@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from earwitness.audio import Wave
 from earwitness.channels import rms
 from training.rivals.frozen import HEARD, Frozen
+from training.windows import WINDOW
 
 Features = Callable[[Wave], Wave]
 
@@ -30,7 +31,8 @@ def frozen_whisper() -> Features:
 
     @torch.no_grad()
     def features(wave: Wave) -> Wave:
-        frames = frozen.frames(torch.from_numpy(wave)[None])[0, :, 0]
+        windows = torch.from_numpy(np.stack([wave[:WINDOW], wave[-WINDOW:]]))
+        frames = frozen.frames(windows).flatten(0, 2)
         return torch.cat([frames.mean(0), frames.std(0)]).numpy()
 
     return features

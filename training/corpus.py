@@ -13,10 +13,11 @@ from earwitness.audio import Wave, load
 from earwitness.channels import Channel
 from earwitness.manifest import files_in, read_manifest
 from training.augment import Augmenter
-from training.batches import balanced
+from training.batches import Batches, balanced
 from training.detours import detour
 from training.journeys import codec, journey
 from training.layouts import read_split
+from training.recipe import MemberRecipe
 from training.sounds import non_speech
 from training.store import Item, Store
 from training.vocoders import VOCODERS
@@ -57,6 +58,10 @@ class Corpus:
         }
         make, rng = makers[name], np.random.default_rng(list(name.encode()))
         return Store.cached(self.folder / name, lambda: tqdm(make(rng), name, mininterval=5))
+
+    def batches(self, stage: MemberRecipe) -> Batches:
+        stores = [(self.store(part), share) for part, share in stage.mix.items()]
+        return Batches(stores, self.augmenter(), stage.sped)
 
     def augmenter(self) -> Augmenter:
         rooms = [load(file) for folder in self.rooms for file in files_in(folder)]

@@ -90,7 +90,7 @@ def fit(recipe: MemberRecipe, batches: Batches, checkpoint: Path, start: Member 
     running = torch.tensor([0.69, 0.69])
     steps = tqdm(range(first, recipe.steps), checkpoint.stem, recipe.steps, initial=first, position=row, mininterval=5)
     for step in steps:
-        batch = batches.draw(recipe.batch, recipe.seed, step, step >= recipe.pauses_from)
+        batch = batches.draw(recipe.batch, recipe.seed, step, step >= recipe.pauses_from, step >= recipe.tones_from)
         torch.manual_seed(recipe.seed * 1_000_000 + step)
         spectrum = front_end(batch.audio)
         with reduced_precision():

@@ -38,4 +38,15 @@ class Attentive(Statistics):
         return super().weigh(frames, speech * attention[..., 0])
 
 
-HEADS: dict[str, type[Statistics]] = {"statistics": Statistics, "attentive": Attentive}
+class Plain(nn.Module):
+    """A linear score of a backbone's one frame. It cannot tell novelty."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.score = nn.Linear(width, 1)
+
+    def forward(self, frames: Tensor, speech: Tensor) -> tuple[Tensor, None]:
+        return self.score(frames[:, 0])[:, 0], None
+
+
+HEADS: dict[str, type[nn.Module]] = {"statistics": Statistics, "attentive": Attentive, "plain": Plain}

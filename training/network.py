@@ -27,7 +27,7 @@ class Member(nn.Module):
         self.speech = nn.Linear(self.backbone.width, 1)
         self.head = HEADS[recipe.head](self.backbone.width)
 
-    def forward(self, spectrum: Spectrum) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, spectrum: Spectrum) -> tuple[Tensor, Tensor | None, Tensor]:
         """The score and novelty of each window, and the logit of speech in each of its frames."""
         frames = self.backbone(spectrum).float()
         with torch.autocast("cpu", enabled=False):
@@ -43,11 +43,17 @@ class Network(nn.Module):
         super().__init__()
         self.front_end = FrontEnd()
         self.members = nn.ModuleList(map(Member, recipes))
-        self.shares = [recipe.weight / sum(other.weight for other in recipes) for recipe in recipes]
+        self.weights = [recipe.weight for recipe in recipes]
+
+    def _mean(self, values: Sequence[Tensor | None]) -> Tensor:
+        given, weights = zip(
+            *(pair for pair in zip(values, self.weights, strict=True) if pair[0] is not None), strict=True
+        )
+        return torch.stack(given, 1) @ torch.tensor([weight / sum(weights) for weight in weights])
 
     def forward(self, windows: Tensor) -> Reading:
         spectrum = self.front_end(windows)
         scores, novelties, speeches = zip(*(member(spectrum) for member in self.members), strict=True)
-        score, novelty = (torch.stack(values, 1) @ torch.tensor(self.shares) for values in (scores, novelties))
+        score, novelty = self._mean(scores), self._mean(novelties)
         speech = (2.5 * speeches[0].sigmoid() - 0.75).clamp(0, 1)  # so that faint doubts do not add up over an hour
         return Reading(speech, torch.stack([score, bandwidth(spectrum.power), clarity(spectrum.power), novelty], 1))

@@ -22,6 +22,8 @@ class MemberRecipe:
     head: str = "statistics"  # a key of HEADS
     head_first: int = 0  # steps before the backbone starts to learn
     pauses_from: int = 0  # the step from which some crops start or end in a pause
+    tones_from: int = 0  # the step from which some crops get hum, whine or a beep
+    sped: float = 0.5  # share of the crops that are played faster or slower
     optimiser: str = "adam"  # or muon, for the backbone's matrices
     decay: float = 0.05
     batch: int = 32
@@ -33,7 +35,13 @@ class MemberRecipe:
     def stages(self) -> list["MemberRecipe"]:
         """Each stage starts from the weights that the one before ended with."""
         first = replace(self, weight=1, then=[])
-        return [first, *(replace(first, **{"head_first": 0, "pauses_from": 0, **changed}) for changed in self.then)]
+        return [
+            first,
+            *(
+                replace(first, **{"head_first": 0, "pauses_from": 0, "tones_from": 0, **changed})
+                for changed in self.then
+            ),
+        ]
 
 
 def _member(keys: dict[str, Any], mixes: dict[str, dict[str, float]]) -> MemberRecipe:
@@ -53,6 +61,8 @@ class Recipe:
     start: str = ""  # a trained detector's folder, whose members of the same names give the first weights
 
     def __post_init__(self) -> None:
+        if any(member.head == "plain" for member in list(self.members.values())[:1]):
+            raise ValueError("the first member finds the speech, so it cannot have the plain head")
         if self.subject not in SUBJECTS:
             raise ValueError(f"the subject must be {' or '.join(SUBJECTS)}")
 

@@ -10,7 +10,6 @@ import torch
 from earwitness import tables
 from earwitness.model import HOME
 from training import weights
-from training.batches import Batches
 from training.calibration import calibrate, conditions
 from training.corpus import Corpus, decoded, fingerprint
 from training.detector import Detector
@@ -41,8 +40,7 @@ def fit_member(name: str, recipe: Recipe, corpus: Corpus) -> dict[str, torch.Ten
     torch.set_num_threads(1)
     row, member = list(recipe.members).index(name), _inherited(name, recipe)
     for count, stage in enumerate(recipe.members[name].stages, 1):
-        batches = Batches([(corpus.store(part), share) for part, share in stage.mix.items()], corpus.augmenter())
-        member = fit(stage, batches, checkpoint_of(name, count, recipe, corpus), member, row)
+        member = fit(stage, corpus.batches(stage), checkpoint_of(name, count, recipe, corpus), member, row)
     assert member
     return member.state_dict()
 
