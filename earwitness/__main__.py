@@ -1,3 +1,3 @@
-from earwitness.cli import main
+from earwitness.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -3,14 +3,13 @@
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from earwitness import saving, terminal
+from earwitness import terminal
 from earwitness.detector import Detector
 from earwitness.errors import InputError
 from earwitness.manifest import files_in
@@ -43,6 +42,8 @@ def _expanded(paths: Sequence[str]) -> Iterator[str]:
 
 def _check(detector: Detector, path: str, progress: Callable[[float], None]) -> Result:
     if path == STDIN:
+        import tempfile
+
         with tempfile.TemporaryFile() as file:  # MP4 cannot be read without seeking
             while file.tell() <= detector.settings["limits"]["bytes"] and (data := sys.stdin.buffer.read(1 << 20)):
                 file.write(data)
@@ -58,8 +59,11 @@ def check(paths: Sequence[str], model: str, as_json: bool, csv: Path | None, rep
         raise InputError("standard input can be read only once")
     if csv and report and csv.resolve() == report.resolve():
         raise InputError(f"{csv}: the table and the report need a file each")
-    for target in filter(None, (csv, report)):
-        saving.check_target(target, files)
+    if csv or report:
+        from earwitness import saving  # it would cost every other check 4 ms
+
+        for target in filter(None, (csv, report)):
+            saving.check_target(target, files)
     detector = Detector(model, threads=max(1, CORES // len(files)))
     results: list[Result] = []
     stopped = False

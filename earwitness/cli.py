@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `check` starts quickly."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -125,3 +126,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def run() -> int:
+    """As a process of its own."""
+    gc.freeze()  # what the imports made lives to the end, and would be searched for cycles there
+    return main()

@@ -14,8 +14,9 @@ const rounded = (/** @type {number} */ value, /** @type {number} */ digits) => N
 /** @type {Outputs} */
 const START = { next_held: floats([]), next_places: new Tensor("int64", new BigInt64Array()), next_rows: floats([]) };
 
-/** Blocks of `size` samples, and whether each is the last. @param {AsyncIterable<{samples: Float32Array[]}>} pieces @param {number} size */
-async function* blocks(pieces, size) {
+/** Blocks of `full` samples, and whether each is the last. @param {AsyncIterable<{samples: Float32Array[]}>} pieces @param {number} full */
+async function* blocks(pieces, full) {
+  let size = full / 2; // the first is shorter, so that the timeline starts sooner
   /** @type {Float32Array[][]} */
   let waiting = [];
   let count = 0;
@@ -24,7 +25,7 @@ async function* blocks(pieces, size) {
     count += samples[0].length;
     if (count <= size) continue;
     let rest = joinedChannels(waiting);
-    for (; count > size; count -= size) {
+    for (; count > size; count -= size, size = full) {
       yield { block: rest.map((channel) => channel.subarray(0, size)), last: false };
       rest = rest.map((channel) => channel.subarray(size));
     }
