@@ -11,10 +11,10 @@ from earwitness.errors import InputError
 
 _PACKAGE = Path(__file__).parent
 HOME = _PACKAGE if (_PACKAGE / "web").is_dir() else _PACKAGE.parent  # in a wheel, and in a checkout
-DEFAULT = "speech"
+DEFAULT, SOUND = "speech", "sound"  # the shipped models, each named after its subject
 FORMAT = 1
 GRAPH, SETTINGS, CARD = "model.onnx", "settings.json", "card.md"
-SECTIONS = {"name", "sha256", "block", "constants", "limits", "verdicts", "reasons", "errors", "words"}
+SECTIONS = {"name", "sha256", "subject", "block", "constants", "limits", "verdicts", "reasons", "errors", "words"}
 
 
 @dataclass(frozen=True)

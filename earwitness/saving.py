@@ -71,6 +71,7 @@ def _fields(result: Result, settings: dict[str, Any], model: str) -> dict[str, A
     flagged = [f"{clock(s.start)}–{clock(s.end)}" for s in result.segments if band_of(s.llr, settings) == "ai"]
     return {
         **{name: "none" if value is None else value for name, value in result.to_dict().items()},
+        "subject": settings["subject"],
         "title": settings["verdicts"][result.verdict]["title"],
         "sentences": " ".join(sentences(result, settings)),
         "flagged": ", ".join(flagged) or "none",

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from earwitness.errors import InputError
 from earwitness.manifest import files_in
-from earwitness.model import CARD, GRAPH, HOME, SETTINGS, Model
+from earwitness.model import CARD, GRAPH, HOME, SETTINGS, SOUND, Model
 
 HOST = "127.0.0.1"
 SERVICE_WORKER = "service-worker.js"
@@ -25,12 +25,12 @@ def site_files(model: Model) -> dict[str, bytes]:
     """Every file of the site, by its relative URL."""
     web = HOME / "web"
     files = {path.relative_to(web).as_posix(): path.read_bytes() for path in files_in(web) if path.suffix != ".ts"}
-    files[f"model/{GRAPH}"] = model.graph()
-    files |= {
-        f"model/{name}": (model.folder / name).read_bytes()
-        for name in (SETTINGS, CARD)
-        if (model.folder / name).exists()
-    }
+    # A page for voices offers the sound model too, and downloads it only on request.
+    models = {"model": model} | ({} if model.settings["subject"] == SOUND else {SOUND: Model.find(SOUND)})
+    for place, own in models.items():
+        files[f"{place}/{GRAPH}"] = own.graph()
+        present = (name for name in (SETTINGS, CARD) if (own.folder / name).exists())
+        files |= {f"{place}/{name}": (own.folder / name).read_bytes() for name in present}
     # With the hashes in it, the service worker changes whenever any file does, and knows its release's files.
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items() if name != SERVICE_WORKER}
     files[SERVICE_WORKER] = f"self.RELEASE = {json.dumps(hashes)};\n".encode() + files[SERVICE_WORKER]

@@ -6,6 +6,7 @@ import sys
 import unicodedata
 from typing import Any
 
+from earwitness.model import SOUND
 from earwitness.result import Result
 
 COLOURS = {"human": 32, "uncertain": 33, "ai": 31, "no_speech": 39}
@@ -74,8 +75,10 @@ def describe(result: Result, settings: dict[str, Any]) -> str:
     ]
     lines += sentences(result, settings)
     if result.probability is not None:
-        figures = f"log-likelihood ratio {result.llr:+.2f}, {result.speech_duration:.1f} s of speech"
+        figures = f"log-likelihood ratio {result.llr:+.2f}, {result.speech_duration:.1f} s of {settings['subject']}"
         lines += [f"Probability of AI {result.probability:.1%} at even odds, {figures}.", timeline(result, settings)]
+    elif settings["subject"] != SOUND:
+        lines.append(f"To check it as a sound, such as a siren or a crowd, add --model {SOUND}")
     return "\n  ".join(lines)
 
 

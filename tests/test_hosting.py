@@ -2,14 +2,19 @@
 
 import functools
 import http.server
+import re
 import subprocess
 import sys
 import threading
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
+import soundfile
 from playwright.sync_api import expect
 
+from earwitness import Detector
+from earwitness.audio import RATE
 from earwitness.model import Model
 from earwitness.site import site_files
 from parity.browser import check_in_page, results_on, served
@@ -146,6 +151,37 @@ def test_a_failed_download_offers_a_retry(visit, site, samples, name):
     site[name] = withheld
     page.click("#retry")
     assert results_on(page, 1)[0]["llr"] is not None
+
+
+def test_the_sound_model_is_offered_without_speech_loaded_only_then_and_kept(visit, site, command, tmp_path):
+    time = np.arange(4 * RATE) / RATE
+    soundfile.write(siren := tmp_path / "siren.wav", 0.3 * np.sin(5000 * time + 300 * np.sin(4 * time)), RATE)
+    assert "add --model sound" in command("check", siren)[1]
+    said, expected = command("check", "--model", "sound", siren)[1], Detector("sound").check(siren)
+    assert "s of sound" in said
+    assert "voice" not in said
+
+    site = Spy(site)
+    page = visit(site)
+
+    def check_as_sound():
+        assert check_in_page(page, [siren])[0]["verdict"] == "no_speech"
+        expect(page.locator("#offline")).to_contain_text("offline")
+        assert [name for name in site.asked if name.startswith("sound/")] == []
+        page.get_by_role("button", name="Check it as a sound").click()
+        result = results_on(page, 2)[1]
+        assert (result["model"], result["llr"]) == ("sound", pytest.approx(expected.llr, abs=0.002))
+        assert len(result["segments"]) == 2
+
+    check_as_sound()
+    assert "voice" not in page.locator(".card").last.inner_text()
+    with page.expect_download() as saved:
+        page.click("[data-save=html]")
+    assert re.findall(r"of which (\w+)", saved.value.path().read_text()) == ["speech", "sound"]
+    site.asked.clear()
+    page.reload()
+    check_as_sound()
+    assert set(site.asked) <= {"service-worker.js"}
 
 
 def test_another_page_can_call_the_detector(visit, site, detector):

@@ -35,8 +35,9 @@ def failing(comparisons):
     return [name for name, group in summarise(comparisons, {})["groups"].items() if group["failures"]]
 
 
-def test_the_shipped_model_holds_parity_in_every_group(tmp_path):
-    outputs = ["--json", tmp_path / "parity.json", "--junit", tmp_path / "junit.xml"]
+@pytest.mark.parametrize("model", ["speech", "sound"])
+def test_each_shipped_model_holds_parity_in_every_group(model, tmp_path):
+    outputs = ["--model", model, "--json", tmp_path / "parity.json", "--junit", tmp_path / "junit.xml"]
     done = subprocess.run([sys.executable, "-m", "parity", *outputs], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     groups = json.loads((tmp_path / "parity.json").read_text())["groups"]

@@ -42,13 +42,13 @@ export class Detector {
   #scorer = this.#start("worker.js");
   #decoder = this.#start("decode/worker.js");
 
-  /** Downloads the model and starts the workers. Rejects if a download fails. */
-  static async load() {
+  /** Downloads the model and starts the workers. Rejects if a download fails. @param {import("./types.js").Folder} folder */
+  static async load(folder = "model") {
     const detector = new Detector();
     try {
       const [settings, graph, runtime] = await Promise.all([
-        download("model/settings.json").then((response) => response.json()),
-        download("model/model.onnx").then((response) => response.arrayBuffer()),
+        download(`${folder}/settings.json`).then((response) => response.json()),
+        download(`${folder}/model.onnx`).then((response) => response.arrayBuffer()),
         download("vendor/ort-wasm-simd-threaded.wasm").then((response) => response.arrayBuffer()),
         detector.#reply(0), // each worker says when it has started
         detector.#reply(-1),

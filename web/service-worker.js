@@ -37,11 +37,18 @@ async function verified(name) {
   throw new Error(`${name} is not of this release`);
 }
 
+/** @param {string} name */
+async function keep(name) {
+  const response = await verified(name);
+  await (await caches.open(await cacheName)).put(new URL(name, HOME), response.clone());
+  return response;
+}
+
+/** The sound model is stored once it has been used. */
 async function install() {
-  const cache = await caches.open(await cacheName);
-  await Promise.all(
-    Object.keys(scope.RELEASE).map(async (name) => cache.put(new URL(name, HOME), await verified(name))),
-  );
+  const used = await caches.match(new URL("sound/model.onnx", HOME));
+  const wanted = Object.keys(scope.RELEASE).filter((name) => used || !name.startsWith("sound/"));
+  await Promise.all(wanted.map(keep));
 }
 
 async function activate() {
@@ -64,7 +71,7 @@ async function receiveShare(event) {
 
 /** @param {string} name */
 async function serve(name) {
-  return (await caches.match(new URL(name, HOME), { cacheName: await cacheName })) ?? verified(name);
+  return (await caches.match(new URL(name, HOME), { cacheName: await cacheName })) ?? keep(name);
 }
 
 scope.oninstall = (event) => event.waitUntil(install());

@@ -25,9 +25,14 @@ export interface Track {
   least?: number;
 }
 
+/** Where on the site a model lies. */
+export type Folder = "model" | "sound";
+
 export interface Settings {
   name: string;
   sha256: string;
+  /** `speech` or `sound`. */
+  subject: string;
   block: number;
   likeness: number;
   constants: Record<string, number>;

@@ -7,11 +7,14 @@ import { followUpdates, keepOffline, sharedFiles } from "./offline.js";
 import { record } from "./recorder.js";
 import { save } from "./save.js";
 
+/** @typedef {import("../types.js").Folder} Folder */
+
 /** @type {Card[]} */
 let cards = [];
 /** Set while files are being checked. @type {AbortController | undefined} */
 let work;
-let loading = load();
+/** Each model's detector, from when it was first wanted. @type {Map<Folder, Promise<Detector>>} */
+const loading = new Map();
 
 /** @param {string} text */
 function tell(text) {
@@ -23,19 +26,24 @@ function offerRetry() {
   find("#retry").hidden = false;
 }
 
-function load() {
-  tell("Downloading the detector…");
-  find("#retry").hidden = true;
-  const started = Detector.load();
-  started.then(() => tell(""), offerRetry);
+/** @param {Folder} folder */
+function load(folder = "model") {
+  let started = loading.get(folder);
+  if (!started) {
+    tell("Downloading the detector…");
+    find("#retry").hidden = true;
+    started = Detector.load(folder);
+    started.then(() => tell(""), offerRetry);
+    loading.set(folder, started);
+  }
   return started;
 }
 
-const finished = () => cards.flatMap(({ file, element: { result } }) => (result ? [{ file, result }] : []));
+const finished = () =>
+  cards.flatMap(({ file, settings, element: { result } }) => (result && settings ? [{ file, result, settings }] : []));
 
-/** @param {import("../types.js").Settings} [settings] */
-function summarise(settings) {
-  const titles = finished().map(({ result }) => settings?.verdicts[result.verdict]?.title ?? "Not checked");
+function summarise() {
+  const titles = finished().map(({ result, settings }) => settings.verdicts[result.verdict]?.title ?? "Not checked");
   const counts = [...new Set(titles)].map((title) => `${title}: ${titles.filter((other) => other === title).length}`);
   const busy = titles.length < cards.length;
   find("#summary").textContent = busy ? `${titles.length} of ${cards.length} checked` : counts.join(" · ");
@@ -45,12 +53,12 @@ function summarise(settings) {
 }
 
 /** @param {(card: Card) => boolean} unwanted */
-async function remove(unwanted) {
+function remove(unwanted) {
   work?.abort();
   for (const card of cards.filter(unwanted)) card.remove();
   cards = cards.filter((card) => !unwanted(card));
   find("#file").focus();
-  summarise(finished().length ? (await loading).settings : undefined);
+  summarise();
 }
 
 async function checkWaiting() {
@@ -59,10 +67,9 @@ async function checkWaiting() {
   work = mine;
   const next = () => (mine.signal.aborted ? undefined : cards.find((card) => !card.element.result));
   try {
-    const detector = await loading;
     for (let card = next(); card; card = next()) {
-      await card.check(detector, mine.signal, add);
-      summarise(detector.settings);
+      await card.check(await load(card.folder), mine.signal, add);
+      summarise();
     }
     keepOffline().catch(() => {}); // the page works without it
   } catch {
@@ -72,10 +79,10 @@ async function checkWaiting() {
   }
 }
 
-/** @param {File[]} files */
-function add(files) {
+/** @param {File[]} files @param {Folder} folder */
+function add(files, folder = "model") {
   if (!files.length) return;
-  const added = files.map((file) => new Card(file));
+  const added = files.map((file) => new Card(file, folder));
   cards.push(...added);
   find("#cards").append(...added.map((card) => card.element));
   summarise();
@@ -83,22 +90,24 @@ function add(files) {
   checkWaiting();
 }
 
+load();
 listenForFiles(add, tell);
 find("#cancel").onclick = () => remove((card) => !card.element.result);
 find("#clear").onclick = () => remove(() => true);
 find("#retry").onclick = () => {
   // A worker remembers a failed import, so start a new one. Finished cards keep the old one for their players.
-  loading = load();
+  loading.clear();
+  load();
   if (cards.length) checkWaiting();
 };
 find("#record").onclick = () =>
-  record(loading).then(
+  record(load()).then(
     (file) => add(file ? [file] : []),
     () => tell("The microphone cannot be used. Allow it in the browser’s settings, or choose a file."),
   );
 for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-save]"))) {
-  button.onclick = async () =>
-    save(finished(), button.dataset.save ?? "", (await loading).settings).catch(() =>
+  button.onclick = () =>
+    save(finished(), button.dataset.save ?? "").catch(() =>
       tell("The results could not be saved. Check your connection."),
     );
 }

@@ -3,6 +3,7 @@ import { find, make, say } from "./dom.js";
 import { Player } from "./player.js";
 import { clock, flagged, notes, percent, plain } from "./words.js";
 
+/** @typedef {import("../types.js").Folder} Folder */
 /** @typedef {import("../types.js").Result} Result */
 /** @typedef {import("../types.js").Settings} Settings */
 
@@ -12,19 +13,24 @@ const MARKS = { human: "✓", uncertain: "?", ai: "!", no_speech: "–", error: 
 export class Card {
   /** @type {Player | undefined} */
   player;
+  /** Of the model that gave the result. @type {Settings | undefined} */
+  settings;
 
-  /** @param {File} file */
-  constructor(file) {
+  /** @param {File} file @param {Folder} folder */
+  constructor(file, folder) {
     this.file = file;
+    this.folder = folder;
     /** A finished card's element carries its result, for the parity suite and other tools. @type {HTMLElement & {result?: Result}} */
     this.element = find("#card").content.firstElementChild.cloneNode(true);
-    say(this.#part(".name"), plain(file.webkitRelativePath || file.name));
+    say(this.#part(".name"), plain(file.webkitRelativePath || file.name) + (folder === "sound" ? ", as a sound" : ""));
   }
 
-  /** @param {import("../detector.js").Detector} detector @param {AbortSignal} signal @param {(files: File[]) => void} add */
+  /** @param {import("../detector.js").Detector} detector @param {AbortSignal} signal @param {(files: File[], folder: Folder) => void} add */
   async check(detector, signal, add) {
+    signal.throwIfAborted(); // while its model was on the way
     this.player?.close();
-    const player = new Player(this.#part(".player"), this.file, detector, add);
+    const player = new Player(this.#part(".player"), this.file, detector, (files) => add(files, this.folder));
+    this.#part(".offer button").onclick = () => add([this.file], "sound");
     this.player = player;
     const bar = this.#part("progress");
     say(this.#part(".title"), "Checking…");
@@ -65,10 +71,21 @@ export class Card {
       say(this.#part(".meaning"), `${settings.verdicts[verdict].meaning} `);
       this.#part(".meaning").append(make("strong", settings.words.advice));
       say(this.#part(".limits"), settings.words.limits);
+      const about = Object.assign(make("a", "How it was trained and tested"), { href: "sound/card.md" });
+      if (this.folder === "sound") this.#part(".limits").append(" ", about);
       if (result.llr !== null) this.#showEvidence(result, result.llr, settings);
+      this.#offerSound(result, settings);
     }
+    this.settings = settings;
     this.element.result = result;
     Object.assign(this.element.dataset, { llr: result.llr ?? "", verdict });
+  }
+
+  /** In plain view if there is no speech, and otherwise among the details. @param {Result} result @param {Settings} settings */
+  #offerSound({ llr }, { subject }) {
+    const offer = this.#part(".offer");
+    offer.hidden = subject === "sound";
+    if (llr !== null) this.#part("details").append(offer);
   }
 
   /** @param {Result} result @param {number} llr @param {Settings} settings */
@@ -90,7 +107,8 @@ export class Card {
     prior.onchange();
     const facts = {
       "Sounds generated": flagged(result, settings),
-      Speech: `${result.speech_duration.toFixed(1)} s of ${clock(result.duration)}`,
+      [settings.subject === "sound" ? "Sound" : "Speech"]:
+        `${result.speech_duration.toFixed(1)} s of ${clock(result.duration)}`,
       Format: `${result.codec}, ${result.sample_rate} Hz, heard up to ${result.bandwidth} Hz`,
       Model: `${result.model} ${result.model_sha256.slice(0, 12)}`,
     };

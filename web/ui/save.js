@@ -3,7 +3,7 @@ import { sha256 } from "../detector.js";
 import { flagged, notes, plain } from "./words.js";
 
 /** @typedef {import("../types.js").Result} Result */
-/** @typedef {import("../types.js").Settings} Settings */
+/** @typedef {{file: File, result: Result, settings: import("../types.js").Settings}} Checked */
 
 const COLUMNS =
   "path verdict llr probability reasons duration speech_duration channel codec sample_rate bandwidth sha256 model model_sha256 error".split(
@@ -28,29 +28,38 @@ const fill = (template, fields) =>
 /** @param {string} word */
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 
-/** @type {Record<string, (results: Result[], settings: Settings) => string | Promise<string>>} */
+/** @type {Record<string, (checked: Checked[]) => string | Promise<string>>} */
 const FORMATS = {
-  jsonl: (results) => results.map((result) => `${JSON.stringify(result)}\n`).join(""),
-  csv(results) {
-    const rows = results.map((result) => COLUMNS.map((column) => result[/** @type {keyof Result} */ (column)]));
+  jsonl: (checked) => checked.map(({ result }) => `${JSON.stringify(result)}\n`).join(""),
+  csv(checked) {
+    const rows = checked.map(({ result }) => COLUMNS.map((column) => result[/** @type {keyof Result} */ (column)]));
     return `\ufeff${[COLUMNS, ...rows].map((row) => `${row.map(cell).join(",")}\r\n`).join("")}`;
   },
-  async html(results, settings) {
+  async html(checked) {
     const response = await fetch(new URL("../report.html", import.meta.url));
     const [head, answered, failed, tail] = (await response.text()).split("<!-- part -->");
-    const items = results.map((result) => {
+    const items = checked.map(({ result, settings }) => {
       if (result.error) return fill(failed, { ...result });
       const { title, meaning } = settings.verdicts[result.verdict];
       const command = ["earwitness", "check", "--model", result.model, "--", result.path].map(quoted).join(" ");
       const sentences = [meaning, ...notes(result, settings)].join(" ");
-      return fill(answered, { ...result, title, sentences, flagged: flagged(result, settings), command });
+      return fill(answered, {
+        ...result,
+        subject: settings.subject,
+        title,
+        sentences,
+        flagged: flagged(result, settings),
+        command,
+      });
     });
-    return fill(head, settings.words) + items.join("") + tail;
+    const ofEachModel = (/** @type {string} */ name) =>
+      [...new Set(checked.map(({ settings }) => settings.words[name]))].join(" ");
+    return fill(head, { advice: ofEachModel("advice"), limits: ofEachModel("limits") }) + items.join("") + tail;
   },
 };
 
-/** @param {{file: File, result: Result}[]} checked @param {string} format @param {Settings} settings */
-export async function save(checked, format, settings) {
+/** @param {Checked[]} checked @param {string} format */
+export async function save(checked, format) {
   for (const { file, result } of checked) {
     if (result.error || file.size > HASHED_BYTES) continue;
     // A file that has since been moved has no hash, and the rest of its result is still saved.
@@ -59,10 +68,7 @@ export async function save(checked, format, settings) {
       .then(sha256)
       .catch(() => undefined);
   }
-  const text = await FORMATS[format](
-    checked.map(({ result }) => result),
-    settings,
-  );
+  const text = await FORMATS[format](checked);
   const href = URL.createObjectURL(new Blob([text]));
   Object.assign(document.createElement("a"), { href, download: `earwitness.${format}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
