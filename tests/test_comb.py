@@ -3,8 +3,9 @@ import pytest
 import torch
 
 from earwitness import Detector
-from earwitness.audio import RATE
+from earwitness.audio import RATE, load
 from earwitness.channels import add_noise, opus
+from earwitness.model import HOME
 from training.augment import with_tones
 from training.comb import Teeth, _teeth
 from training.frontend import FrontEnd
@@ -36,7 +37,8 @@ def test_a_comb_45_db_under_a_voice_raises_its_own_teeth_and_a_detuned_one_does_
     assert abs(detuned[own].mean()) < 0.3
 
 
-def test_hum_whine_and_beeps_do_not_make_a_real_voice_ai(real):
+def test_hum_whine_and_beeps_do_not_make_a_plainly_real_voice_ai():
+    real = load(HOME / "web/examples/real-voice.opus")
     rng, detector = np.random.default_rng(0), Detector(threads=1)
     verdicts = {detector.check(opus(with_tones(real[: 2 * WINDOW], rng), 32_000)).verdict for _ in range(20)}
     assert verdicts <= {"human", "uncertain"}
