@@ -44,9 +44,17 @@ const [model, runtime] = await Promise.all(
   ),
 );
 const graph = await Graph.create(settings, model, runtime);
+const sound = new Graph(
+  await (await get("web/sound/settings.json")).json(),
+  await InferenceSession.create(await (await get("web/sound/model.onnx")).arrayBuffer()),
+);
 const audio = Float32Array.from({ length: 4 * RATE }, () => Math.random() - 0.5);
 /** @type {Record<string, () => Promise<unknown>>} */
-const works = { ours: () => graph.step(audio, true), ...(await stagesOf("minute.opus", settings, graph)) };
+const works = {
+  ours: () => graph.step(audio, true),
+  sound: () => sound.step(audio, true),
+  ...(await stagesOf("minute.opus", settings, graph)),
+};
 for (const name of ["fp32", "int8"]) {
   const session = await InferenceSession.create(await (await get(name)).arrayBuffer());
   works[name] = () => session.run({ audio: new Tensor("float32", audio, [1, audio.length]) });

@@ -5,7 +5,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +22,18 @@ from earwitness import Detector
 from earwitness.audio import RATE, load_channels
 from earwitness.batch import CORES, in_order
 from earwitness.manifest import files_in
+from earwitness.model import SOUND, Model
 from export.graph import trace
 from training import weights
+from training.augment import Augmenter
+from training.batches import Batches
+from training.corpus import decoded
+from training.fit import fit
+from training.network import Member
+from training.recipe import Recipe
+from training.store import Store
+
+STEPS = 60  # of training
 
 
 def fastest(work: Callable[[], object], rounds: int) -> float:
@@ -69,6 +81,17 @@ def _graph(detector: Detector) -> tuple[list[str], float]:
     return ["Graph, 4 s, one core", f"{1000 * one:.1f} ms", notes], every
 
 
+def _training_steps(model: Model, notes: Path, scratch: Path) -> Iterator[list[str]]:
+    """On one core, as a run has it: drawing the crops, augmenting them, and learning from them."""
+    torch.set_num_threads(1)
+    store = Store.cached(scratch / "clips", lambda: islice(decoded([notes]), 64))
+    batches = Batches([(store, 1)], Augmenter([], []))
+    for name, member in Recipe.read(model.folder / weights.RECIPE).members.items():
+        short, start = replace(member, steps=STEPS, head_first=0), Member(member)
+        seconds = fastest(partial(fit, short, batches, scratch / f"{name}.pt", start), 1)
+        yield [f"Training step, {name}, {member.batch} crops", f"{1000 * seconds / STEPS:.0f} ms", "one core"]
+
+
 def measure(jobs: dict[str, Job]) -> Iterator[list[str]]:
     row, per_second = _graph(Detector(threads=1))
     yield row
@@ -86,8 +109,11 @@ def measure(jobs: dict[str, Job]) -> Iterator[list[str]]:
         yield [f"API, {name}", f"{1000 * whole:,.0f} ms", f"decoding and resampling alone {1000 * decode:,.0f} ms"]
     with tempfile.TemporaryDirectory() as scratch:
         for title, words in {
+            "Command, sound model, 4 s Opus": ("earwitness", "check", "--model", SOUND, jobs["4 s Opus"].path),
+            "Command, sound model, 1 h M4A": ("earwitness", "check", "--model", SOUND, jobs["1 h M4A"].path),
             "evaluate, 1,000 notes of 4 s": ("earwitness", "evaluate", jobs["1,000 notes of 4 s"].path),
             "parity, its own 105 clips": ("parity", "--json", Path(scratch, "parity.json")),
         }.items():
             seconds, megabytes = _process("-m", *words)
             yield [title, f"{1000 * seconds:,.0f} ms", f"{megabytes:.0f} MB"]
+        yield from _training_steps(detector.model, jobs["1,000 notes of 4 s"].path, Path(scratch))

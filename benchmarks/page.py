@@ -35,6 +35,20 @@ STOPWATCH = """count => { globalThis.timing = new Promise((resolve, reject) => {
   watcher.observe(cards, {subtree: true, attributeFilter: ["data-verdict", "height"]});
 }); }"""
 
+# The mean ms of drawing a timeline of that many seconds, up to when its pixels can be read.
+DRAWING = """async seconds => {
+  const [{draw}, settings] = [await import("./ui/timeline.js"), await (await fetch("model/settings.json")).json()];
+  const canvas = document.querySelector("main").appendChild(document.createElement("canvas"));
+  const peaks = [Float32Array.from({length: 50 * seconds}, Math.random)];
+  const segments = Array.from({length: seconds / 2}, (_, i) => ({start: 2 * i, end: 2 * i + 2, llr: i % 9 - 4}));
+  const start = performance.now();
+  for (let i = 0; i < 20; i++) {
+    draw(canvas, {peaks, heard: seconds, seconds, segments}, settings);
+    canvas.getContext("2d").getImageData(0, 0, 1, 1);
+  }
+  return (performance.now() - start) / 20;
+}"""
+
 
 def _bare(browser: Browser, site: dict[str, bytes], baselines: dict[str, Path], minute: Path) -> dict[str, float]:
     files = {f"web/{name}": data for name, data in site.items()} | {"index.html": b""}
@@ -84,6 +98,8 @@ def measure(jobs: dict[str, Job], baselines: dict[str, Path]) -> Iterator[list[s
     with chromium() as browser, served(site, compress=True) as address:
         bare = _bare(browser, site, baselines, jobs["60 s Opus"].path)
         yield ["Graph, 4 s", f"{bare['ours']:.1f} ms", f"{len(site['model/model.onnx']) / 1e6:.1f} MB"]
+        pace = f"{len(site['sound/model.onnx']) / 1e6:.1f} MB; {4000 / bare['sound']:.0f} times real time"
+        yield ["Graph of the sound model, 4 s", f"{bare['sound']:.1f} ms", pace]
         for name, path in baselines.items():
             ratio = f"{bare[name] / bare['ours']:.1f} times ours; {path.stat().st_size / 1e6:.0f} MB"
             yield [f"VoiceGuard's design, {name}, 4 s", f"{bare[name]:.0f} ms", ratio]
@@ -104,9 +120,11 @@ def measure(jobs: dict[str, Job], baselines: dict[str, Path]) -> Iterator[list[s
                     warm = min(
                         (_timed(page, job) for _ in range(5 if job.seconds <= 60 else 1)), key=lambda t: t["whole"]
                     )
+                drawing = page.evaluate(DRAWING, job.seconds)
             notes = [f"first time {cold['whole']:.0f} ms"] * (job.seconds <= 60)
             if job.seconds == 60:
                 notes += [f"{warm['whole'] / graph:.2f} times the graph", f"timeline from {warm['first']:.0f} ms"]
+            notes += [f"one drawing {drawing:.1f} ms"] * job.path.is_file()
             notes += [f"longest stall {warm['stall']:.0f} ms", f"tab {peak[1]:.0f} MB, {peak[0]:.0f} with shared"]
             yield [f"Drop to verdict, {name}", f"{warm['whole']:,.0f} ms", "; ".join(notes)]
 
