@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         if (recipe := RECIPES / f"{name}.toml").exists():
             added.add_argument("--recipe", type=Path, default=recipe, metavar="FILE", help=f"default: {recipe.name}")
         added.add_argument("--model", default="sound" if name == "sound" else "speech", metavar="NAME_OR_DIR")
-        for option, default in (("--out", Path("runs", name)), ("--cache", Path("runs/cache"))):
+        for option, default in (("--out", Path("runs/studies", name)), ("--cache", Path("runs/cache"))):
             added.add_argument(option, type=Path, default=default, metavar="DIR", help="default: %(default)s")
         added.set_defaults(run=run)
         return added

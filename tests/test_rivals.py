@@ -32,8 +32,8 @@ def planted(step, bands=slice(None), layer=-1):
 
 
 def eer_on(module, draw):
-    inputs, fake = draw(10**6)
-    scores = fitting.scores_of(module, [inputs])
+    inputs, labels = zip(*(draw(10**6 + i) for i in range(8)), strict=True)
+    scores, fake = fitting.scores_of(module, inputs), np.concatenate(labels)
     return metrics.eer(scores[~fake], scores[fake])
 
 
@@ -41,7 +41,7 @@ def eer_on(module, draw):
 def test_each_split_and_fusion_learns_a_planted_cue(split, fusion, tmp_path):
     """For a fusion the cue is in the lowest layer, which the last layer alone cannot show."""
     draw = partial(planted, layer=-1 if fusion == "none" else 0)
-    module = fit_scorer(partial(BackEnd, 8, 3, split, fusion, **SMALL), draw, Schedule(60, 1e-2), 0, tmp_path / "a.pt")
+    module = fit_scorer(partial(BackEnd, 8, 3, split, fusion, **SMALL), draw, Schedule(160, 1e-2), 0, tmp_path / "a.pt")
     assert eer_on(module, draw) < 0.1
     if fusion == "none":
         assert eer_on(module, partial(planted, layer=0)) > 0.25
