@@ -17,7 +17,7 @@ from earwitness.errors import InputError
 from earwitness.manifest import Clip
 from earwitness.metrics import Scores
 from studies.bench import SHIPPED, Bench, Waves, wave_of
-from studies.figures import eer_of
+from studies.figures import eers_by_seed
 from training.rivals import saving
 from training.rivals.fitting import Schedule, fit_scorer, scores_of
 from training.vocoders import VOCODERS
@@ -137,4 +137,4 @@ class AccentStudy:
 
 def passes(plain: pd.DataFrame, recipe: AccentRecipe) -> bool:
     """The instrument check: a detector that fails on matched, clean speech can say nothing about the other cells."""
-    return bool(plain[plain.cell == "A"].groupby("seed").apply(eer_of).mean() <= recipe.instrument)
+    return bool(np.mean(eers_by_seed(plain[plain.cell == "A"])) <= recipe.instrument)

@@ -11,7 +11,7 @@ from earwitness import metrics
 from earwitness.metrics import Scores
 from earwitness.tables import Table
 from studies.accents import ARMS, CELLS, SCORES, AccentRecipe, passes
-from studies.figures import contrasts, eer_of, read_scores, sides, with_interval, with_range
+from studies.figures import contrasts, eer_of, eers_by_seed, read_scores, sides, with_interval, with_range
 from studies.report import Sections, panels, save_plot
 
 NAMES = {"A": "matched, clean", "B": "matched, G.711", "C": "shifted, clean", "D": "shifted, G.711"}
@@ -27,7 +27,7 @@ def effects(eers: Scores) -> Scores:
 def _cells(plain: pd.DataFrame, passed: list[str]) -> Table:
     table = [["Detector", *(f"{cell}: {name}" for cell, name in NAMES.items()), "Instrument check"]]
     for name, own in plain.groupby("detector", sort=False):
-        cells = [with_range(list(part.groupby("seed").apply(eer_of))) for _, part in own.groupby("cell")]
+        cells = [with_range(eers_by_seed(part)) for _, part in own.groupby("cell")]
         table.append([str(name), *cells, "passed"] if name in passed else [str(name), cells[0], *"–––", "failed"])
     return table
 
@@ -68,7 +68,7 @@ def _intervention(rows: pd.DataFrame, threshold: float) -> Table:
         ordered = own.assign(arm=own.arm.map(list(ARMS).index))
         gains = contrasts(ordered, ["arm", "seed"], lambda eers: (eers[0] - eers).mean(1))
         for arm, gain in zip(ARMS, gains, strict=True):
-            seeds = ", ".join(f"{100 * eer:.1f}" for eer in own[own.arm == arm].groupby("seed").apply(eer_of))
+            seeds = ", ".join(f"{100 * eer:.1f}" for eer in eers_by_seed(own[own.arm == arm]))
             verdict = (
                 ["–", "–"] if arm == "plain" else [with_interval(gain, "+"), "yes" if gain[0] >= threshold else "no"]
             )

@@ -1,6 +1,5 @@
 """What the studies share: a recipe, the clips, a cache that lets a killed run resume, and the shipped detector."""
 
-import hashlib
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from earwitness.batch import in_order
 from earwitness.errors import AudioError, InputError
 from earwitness.manifest import Clip
 from earwitness.metrics import Scores
+from training.corpus import fingerprint
 from training.store import Item, Store
 
 RECIPES = Path(__file__).with_name("recipes")
@@ -50,10 +50,6 @@ def drawn(items: Sequence[T], count: int) -> list[T]:
     return [items[i] for i in np.sort(np.random.default_rng(0).permutation(len(items))[:count]).tolist()]
 
 
-def key_of(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
-
-
 @dataclass(frozen=True)
 class Waves:
     """Clips on disk, and the key that changes when they do."""
@@ -82,7 +78,7 @@ class Bench:
     def path(self, *key: object) -> Path:
         """`key` is all that shapes the file."""
         self.cache.mkdir(parents=True, exist_ok=True)
-        return self.cache / key_of(*key)
+        return self.cache / fingerprint([], repr(key))
 
     def array(self, make: Callable[[], NDArray[Any]], *key: object) -> NDArray[Any]:
         path = self.path(*key).with_suffix(".npy")

@@ -20,6 +20,7 @@ from earwitness.audio import RATE
 from earwitness.channels import CHANNELS
 from earwitness.errors import InputError
 from earwitness.manifest import Clip
+from earwitness.trials import FEWEST_CLUSTERS
 from studies.bench import SHIPPED, Bench, Waves, are_fake, drawn, wave_of
 from training.corpus import Corpus
 from training.fit import reduced_precision
@@ -143,7 +144,8 @@ class ChannelStudy:
     def probes(self, rival: Rival, train: Labelled, suffix: str = "") -> list[Probe]:
         """One for each seed. Logistic regression has no use for more than one."""
         seeds = self.recipe.seeds[: 1 if rival.kind == "logistic" else None]
-        probes = [fit_probe(rival.kind, train, self.labelled(rival, self.dev), seed) for seed in seeds]
+        dev = self.labelled(rival, self.dev)
+        probes = [fit_probe(rival.kind, train, dev, seed) for seed in seeds]
         options = {"backbone": rival.backbone, "layer": rival.layer, "sizes": probes[0].sizes}
         file = self.bench.detector_file(f"{rival.features} {rival.kind}{suffix}")
         saving.save(file, "frozen", options, probes[0].state_dict(prefix="probe."))
@@ -159,13 +161,10 @@ class ChannelStudy:
             yield self.table(llr, features=rival.features + suffix, probe=rival.kind, seed=seed, condition=condition)
 
     def table(self, llr: metrics.Scores, **labels: object) -> pd.DataFrame:
-        clusters = [clip["source"] if self.by_source else clip["speaker"] or str(clip.path) for clip in self.test]
+        by_source = len({clip["source"] for clip in self.test}) >= FEWEST_CLUSTERS
+        clusters = [clip["source"] if by_source else clip["speaker"] or str(clip.path) for clip in self.test]
         attacks = [clip["generator"] or "unnamed" for clip in self.test]
         return pd.DataFrame({**labels, "fake": are_fake(self.test), "attack": attacks, "cluster": clusters, "llr": llr})
-
-    @property
-    def by_source(self) -> bool:
-        return len({clip["source"] for clip in self.test}) >= 5
 
     def padding(self, rival: Rival, probe: Probe) -> pd.DataFrame:
         """Test clips cut to lengths from 1 s up, scored alone and in padded batches."""

@@ -10,15 +10,11 @@ from earwitness import metrics
 from earwitness.tables import Table
 from studies.bench import SHIPPED
 from studies.channels import AUGMENTED, PADDING, SCORES
-from studies.figures import contrasts, eer_of, read_scores, sides, with_interval, with_range
+from studies.figures import contrasts, eer_of, eers_by_seed, read_scores, sides, with_interval, with_range
 from studies.report import Sections, panels, save_plot
 
 LENGTHS = {"under 2 s": (0, 2), "2-3 s": (2, 3), "3-4 s": (3, 4), "4 s": (4, np.inf)}
 COVERAGES = np.linspace(0.1, 1, 19)
-
-
-def _over_seeds(rows: pd.DataFrame, figure: Callable[[pd.DataFrame], float]) -> list[float]:
-    return [figure(own) for _, own in rows.groupby("seed")]
 
 
 def _grid(rows: pd.DataFrame, column: str, cell: Callable[[pd.DataFrame], str]) -> Table:
@@ -40,7 +36,7 @@ def _comparison(rows: pd.DataFrame) -> Table:
     table = [["Condition", "Rival", "Rival's EER %", "Ours %", "Ours less the rival's", "Ours less half the rival's"]]
     for condition, own in rows.groupby("condition", sort=False):
         ours, others = own[own.detector == SHIPPED].assign(seed=-1), own[own.detector != SHIPPED]
-        name, rival = min(others.groupby("detector"), key=lambda pair: np.mean(_over_seeds(pair[1], eer_of)))
+        name, rival = min(others.groupby("detector"), key=lambda pair: np.mean(eers_by_seed(pair[1])))
 
         def combine(eers: metrics.Scores) -> metrics.Scores:
             theirs = eers[1:].mean()
@@ -57,7 +53,7 @@ def _attacks(rows: pd.DataFrame) -> Table:
     order = {name: eer_of(pd.concat([own, real])) for name, own in fakes.groupby("attack")}
     against = (pd.concat([fakes[fakes.attack == name], real]).assign(attack=name) for name in order)
     ranked = pd.concat(sorted(against, key=lambda own: -order[own.attack.iloc[0]]))
-    return _grid(ranked, "attack", lambda own: f"{100 * np.mean(_over_seeds(own, eer_of)):.1f}")
+    return _grid(ranked, "attack", lambda own: f"{100 * np.mean(eers_by_seed(own)):.1f}")
 
 
 def _padding(rows: pd.DataFrame) -> Table:
@@ -106,7 +102,7 @@ def report(folder: Path) -> Sections:
     chosen = [name.replace(AUGMENTED, "") for name in rows[again].detector.unique()]
     _plot_layers(rows, folder / "layers.png")
     _plot_coverage(rows[rows.detector.isin(chosen) | again | ours], folder / "coverage.png")
-    yield "EER %, and its range over seeds", _grid(rows, "detector", lambda own: with_range(_over_seeds(own, eer_of)))
+    yield "EER %, and its range over seeds", _grid(rows, "detector", lambda own: with_range(eers_by_seed(own)))
     yield "Against each condition's best frozen detector", _comparison(rows[~again])
     yield "Against the best of those fitted on our data", _comparison(rows[again | ours])
     yield "Cllr / minCllr", _grid(rows, "detector", _costs)

@@ -27,6 +27,10 @@ def eer_of(rows: pd.DataFrame) -> float:
     return metrics.eer(*sides(rows))
 
 
+def eers_by_seed(rows: pd.DataFrame) -> list[float]:
+    return [eer_of(own) for _, own in rows.groupby("seed")]
+
+
 def contrasts(rows: pd.DataFrame, by: Sequence[str], combine: Callable[[Scores], Scores], draws: int = DRAWS) -> Scores:
     """[values, 3]: what `combine` makes of the groups' EERs, and its 95% interval over whole clusters.
 

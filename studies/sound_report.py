@@ -8,13 +8,9 @@ import pandas as pd
 from earwitness import metrics
 from earwitness.tables import Table
 from studies.bench import SHIPPED
-from studies.figures import contrasts, eer_of, read_scores, sides, with_interval, with_range
+from studies.figures import contrasts, eers_by_seed, read_scores, sides, with_interval, with_range
 from studies.report import Sections, panels, save_plot
 from studies.sound import SCORES
-
-
-def _eers(rows: pd.DataFrame) -> list[float]:
-    return [eer_of(own) for _, own in rows.groupby("seed")]
 
 
 def _track(rows: pd.DataFrame, subsets: bool) -> Table:
@@ -24,7 +20,7 @@ def _track(rows: pd.DataFrame, subsets: bool) -> Table:
     table = [["System", "EER %", *titles, "Cllr", "EER less the first row's"]]
     for name, own in rows.groupby("system", sort=False):
         parts = [own, *([own[~own.unseen], own[own.unseen | ~own.fake], own[own.matched]] if subsets else [])]
-        cells = [with_range(_eers(part)) if part.fake.nunique() == 2 else "–" for part in parts]
+        cells = [with_range(eers_by_seed(part)) if part.fake.nunique() == 2 else "–" for part in parts]
         cllr = np.mean([metrics.cllr(*sides(one)) for _, one in own.groupby("seed")])
         pair, count = pd.concat([first.assign(seed=-1 - first.seed), own]), first.seed.nunique()
         (change,) = contrasts(pair, ["seed"], lambda eers, n=count: eers[n:].mean() - eers[:n].mean())  # type: ignore[misc]
@@ -35,7 +31,7 @@ def _track(rows: pd.DataFrame, subsets: bool) -> Table:
 def _plot(rows: pd.DataFrame, path: Path) -> None:
     figure, (axes,) = panels(1, 1 + 0.3 * rows.system.nunique())
     for name, own in rows.groupby("system", sort=False):
-        eers = 100 * np.array(_eers(own))
+        eers = 100 * np.array(eers_by_seed(own))
         axes.barh(name, eers.mean(), color="grey" if name == SHIPPED else f"C{own.track.iloc[0] - 1}", alpha=0.5)
         axes.plot(eers, [name] * len(eers), "k.")
     axes.invert_yaxis()

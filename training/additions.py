@@ -10,9 +10,9 @@ import numpy as np
 import soundfile
 from tqdm import tqdm
 
-from earwitness.audio import RATE, Wave, load
+from earwitness.audio import RATE, Wave
 from training import voices
-from training.layouts import read_split
+from training.corpus import decoded
 
 PROMPTS = Path("/usr/share/asterisk/sounds")  # Debian's asterisk-core-sounds-*-g722
 PROMPT_BYTES = range(20_000, 64_000)  # 2.5 to 8 s
@@ -32,8 +32,7 @@ def _prompts(rng: random.Random, clips: int) -> Iterator[Addition]:
 
 
 def _asvspoof(root: Path) -> Iterator[Addition]:
-    for clip in read_split(root, "train"):
-        yield load(clip.path), {**clip.columns, "label": "fake" if clip.fake else "real"}
+    return ((item.wave, item.columns) for item in decoded([root]))
 
 
 def _all(asvspoof: Path | None, kokoro_voices: Path | None) -> Iterator[Addition]:

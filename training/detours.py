@@ -74,6 +74,5 @@ STEPS: Sequence[Sequence[tuple[Channel, float]]] = (
 
 def detour(wave: Wave, rng: Generator) -> Wave:
     for step in STEPS:
-        choices, chances = zip(*step, strict=True)
-        wave = choices[rng.choice(len(choices), p=chances)](wave, rng)
+        wave = journeys.journey(wave, rng, step)
     return wave

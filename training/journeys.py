@@ -1,5 +1,7 @@
 """Costly changes, made once before training: codecs, phone lines and denoisers. None of them knows the label."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 from pyrnnoise import rnnoise
@@ -82,7 +84,8 @@ JOURNEYS: list[tuple[Channel, float]] = [
 ]
 
 
-def journey(wave: Wave, rng: Generator) -> Wave:
-    routes, chances = zip(*JOURNEYS, strict=True)
+def journey(wave: Wave, rng: Generator, among: Sequence[tuple[Channel, float]] = JOURNEYS) -> Wave:
+    """Through one of the routes, drawn by its chance."""
+    routes, chances = zip(*among, strict=True)
     travelled: Wave = routes[rng.choice(len(routes), p=chances)](wave, rng)
     return travelled

@@ -44,9 +44,14 @@ def mel(bands: int) -> LogBank:
     return LogBank(mel_filter_bank(BINS, bands, 0, RATE / 2, RATE))
 
 
+def _triangles(places: NDArray[np.float64], lowest: float, bands: int) -> NDArray[np.float64]:
+    """Evenly spaced from `lowest` to the last bin, on the scale that gives each bin's place."""
+    peaks = np.linspace(lowest, places[-1], bands + 2)
+    return np.stack([np.interp(places, peaks, one) for one in np.eye(bands + 2)[1:-1]], 1)
+
+
 def linear(bands: int) -> LogBank:
-    peaks = np.linspace(0, BINS - 1, bands + 2)
-    return LogBank(np.stack([np.interp(np.arange(BINS), peaks, one) for one in np.eye(bands + 2)[1:-1]], 1))
+    return LogBank(_triangles(np.arange(BINS, dtype=np.float64), 0, bands))
 
 
 def kaldi(bands: int) -> LogBank:
@@ -54,9 +59,7 @@ def kaldi(bands: int) -> LogBank:
     emphasis = np.eye(FFT) - 0.97 * np.eye(FFT, k=-1)
     emphasis[0, 0] -= 0.97
     shaping = np.diag(np.hanning(FFT) ** 0.85) @ emphasis @ (np.eye(FFT) - 1 / FFT)
-    hertz = np.fft.rfftfreq(SIZE, 1 / RATE)
-    peaks = np.linspace(np.log1p(20 / 700), np.log1p(hertz[-1] / 700), bands + 2)
-    bank = np.stack([np.interp(np.log1p(hertz / 700), peaks, one) for one in np.eye(bands + 2)[1:-1]], 1)
+    bank = _triangles(np.log1p(np.fft.rfftfreq(SIZE, 1 / RATE) / 700), np.log1p(20 / 700), bands)
     return LogBank(bank, shaping, float(np.finfo(np.float32).eps))
 
 
