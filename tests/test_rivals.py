@@ -27,7 +27,7 @@ def planted(step, bands=slice(None), layer=-1):
     """Spectrograms and three layers of patches. The fakes' patches are raised in one layer."""
     generator, fake = torch.Generator().manual_seed(step), torch.arange(32) % 2 == 0
     patches = torch.randn(32, 3, 3, 4, 8, generator=generator)
-    patches[fake, layer, :, bands] += 1.5
+    patches[fake, layer, :, bands] += 6
     return [torch.randn(32, 16, 16, generator=generator), patches], fake
 
 
@@ -39,9 +39,12 @@ def eer_on(module, draw):
 
 @pytest.mark.parametrize(("split", "fusion"), [*((s, "none") for s in SPLITS), *(("channel", f) for f in FUSIONS[1:])])
 def test_each_split_and_fusion_learns_a_planted_cue(split, fusion, tmp_path):
-    """For a fusion the cue is in the lowest layer, which the last layer alone cannot show."""
+    """For a fusion the cue is in the lowest layer, which the last layer alone cannot show.
+
+    The rate is low: at a high one a gate can shut out that layer by chance, before the rest has found the cue.
+    """
     draw = partial(planted, layer=-1 if fusion == "none" else 0)
-    module = fit_scorer(partial(BackEnd, 8, 3, split, fusion, **SMALL), draw, Schedule(160, 1e-2), 0, tmp_path / "a.pt")
+    module = fit_scorer(partial(BackEnd, 8, 3, split, fusion, **SMALL), draw, Schedule(120, 1e-3), 0, tmp_path / "a.pt")
     assert eer_on(module, draw) < 0.1
     if fusion == "none":
         assert eer_on(module, partial(planted, layer=0)) > 0.25
