@@ -153,6 +153,20 @@ def test_a_failed_download_offers_a_retry(visit, site, samples, name):
     assert results_on(page, 1)[0]["llr"] is not None
 
 
+def test_a_failed_sound_model_holds_up_no_other_file(visit, site, note):
+    withheld = site.pop("sound/model.onnx")
+    page = visit(site)
+    page.set_input_files("#file", note)
+    page.click(".card summary")
+    page.click(".offer button")
+    expect(page.locator("#retry")).to_be_visible()
+    page.set_input_files("#file", note)
+    expect(page.locator("#summary")).to_have_text("2 of 3 checked", timeout=30_000)
+    site["sound/model.onnx"] = withheld
+    page.click("#retry")
+    assert [result["model"] for result in results_on(page, 3)] == ["speech", "sound", "speech"]
+
+
 def test_the_sound_model_is_offered_without_speech_loaded_only_then_and_kept(visit, site, command, tmp_path):
     time = np.arange(4 * RATE) / RATE
     soundfile.write(siren := tmp_path / "siren.wav", 0.3 * np.sin(5000 * time + 300 * np.sin(4 * time)), RATE)

@@ -15,6 +15,8 @@ let cards = [];
 let work;
 /** Each model's detector, from when it was first wanted. @type {Map<Folder, Promise<Detector>>} */
 const loading = new Map();
+/** Cards whose model or decoder did not arrive. They wait for a retry, and the rest go on. @type {Set<Card>} */
+const failed = new Set();
 
 /** @param {string} text */
 function tell(text) {
@@ -56,6 +58,7 @@ function summarise() {
 function remove(unwanted) {
   work?.abort();
   for (const card of cards.filter(unwanted)) card.remove();
+  failed.clear();
   cards = cards.filter((card) => !unwanted(card));
   find("#file").focus();
   summarise();
@@ -65,18 +68,19 @@ async function checkWaiting() {
   if (work && !work.signal.aborted) return;
   const mine = new AbortController();
   work = mine;
-  const next = () => (mine.signal.aborted ? undefined : cards.find((card) => !card.element.result));
-  try {
-    for (let card = next(); card; card = next()) {
+  const next = () => cards.find((card) => !card.element.result && !failed.has(card));
+  for (let card = next(); card && !mine.signal.aborted; card = next()) {
+    try {
       await card.check(await load(card.folder), mine.signal, add);
-      summarise();
+    } catch {
+      if (mine.signal.aborted) return;
+      failed.add(card);
+      offerRetry();
     }
-    keepOffline().catch(() => {}); // the page works without it
-  } catch {
-    if (!mine.signal.aborted) offerRetry();
-  } finally {
-    if (work === mine) work = undefined;
+    summarise();
   }
+  if (work === mine) work = undefined;
+  if (!failed.size) keepOffline().catch(() => {}); // the page works without it
 }
 
 /** @param {File[]} files @param {Folder} folder */
@@ -97,6 +101,7 @@ find("#clear").onclick = () => remove(() => true);
 find("#retry").onclick = () => {
   // A worker remembers a failed import, so start a new one. Finished cards keep the old one for their players.
   loading.clear();
+  failed.clear();
   load();
   if (cards.length) checkWaiting();
 };
