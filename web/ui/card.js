@@ -28,7 +28,9 @@ export class Card {
   /** @param {import("../detector.js").Detector} detector @param {AbortSignal} signal @param {(files: File[], folder: Folder) => void} add */
   async check(detector, signal, add) {
     signal.throwIfAborted(); // while its model was on the way
-    this.player?.close();
+    // A waiting card is only its heading: a thousand whole ones take long to make.
+    if (this.player) this.player.close();
+    else this.element.append(find("#card-body").content.cloneNode(true));
     const player = new Player(this.#part(".player"), this.file, detector, (files) => add(files, this.folder));
     this.#part(".offer button").onclick = () => add([this.file], "sound");
     this.player = player;

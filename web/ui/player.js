@@ -24,8 +24,8 @@ export class Player {
     this.detector = detector;
     /** @type {HTMLCanvasElement} */
     this.canvas = find("canvas", element);
-    /** @type {HTMLFormElement} */
-    this.form = find("form", element);
+    /** Joins the page only when wanted: hundreds of forms stall Chromium. @type {HTMLFormElement} */
+    this.form = document.importNode(find("#passage").content.firstElementChild, true);
     const [button, audio] = [find(".play", element), this.#audio];
     button.onclick = () => (audio.paused ? this.#play().catch(this.#complain) : audio.pause());
     audio.onplay = audio.onpause = () => (button.textContent = audio.paused ? "Play" : "Pause");
@@ -56,7 +56,7 @@ export class Player {
 
   /** Opens the passage's form. @param {number} from @param {number} to */
   select(from = 0, to = this.#picture.seconds) {
-    this.form.hidden = false;
+    if (!this.form.isConnected) this.element.append(this.form);
     this.form.from.value = Math.min(from, to).toFixed(1);
     this.form.to.value = Math.max(from, to).toFixed(1);
     this.#show({ selection: this.#selection() });
@@ -72,6 +72,7 @@ export class Player {
 
   close() {
     this.release();
+    this.form.remove();
     for (const watcher of this.watchers) watcher.disconnect();
   }
 
