@@ -85,9 +85,9 @@ def _training_steps(model: Model, notes: Path, scratch: Path) -> Iterator[list[s
     """On one core, as a run has it: drawing the crops, augmenting them, and learning from them."""
     torch.set_num_threads(1)
     store = Store.cached(scratch / "clips", lambda: islice(decoded([notes]), 64))
-    batches = Batches([(store, 1)], Augmenter([], []))
     for name, member in Recipe.read(model.folder / weights.RECIPE).members.items():
         short, start = replace(member, steps=STEPS, head_first=0), Member(member)
+        batches = Batches([(store, 1)], Augmenter([], []), member)
         seconds = fastest(partial(fit, short, batches, scratch / f"{name}.pt", start), 1)
         yield [f"Training step, {name}, {member.batch} crops", f"{1000 * seconds / STEPS:.0f} ms", "one core"]
 

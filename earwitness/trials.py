@@ -23,6 +23,7 @@ VERDICTS = ("human", "uncertain", "ai", "no_speech")
 METRICS = (metrics.eer, metrics.auc, metrics.cllr, metrics.min_cllr, metrics.min_dcf, metrics.act_dcf)
 COVERAGES = [step / 10 for step in range(1, 11)]
 DRAWS = 500
+CLUSTERS = ("source", "speaker")  # columns, the coarsest first
 FEWEST_CLUSTERS = 5  # with fewer, the next finer kind of cluster is resampled
 LONGEST_THROUGH_CHANNEL = 600  # seconds; a channel holds the whole clip in memory
 
@@ -50,6 +51,15 @@ def check_clips(detector: Detector, clips: Sequence[Clip], channel: str = "clean
         if result.error:
             print(f"{plain(str(clip.path))}: {result.error}", file=sys.stderr)
     return results
+
+
+def clusters_of(clips: Sequence[Clip], columns: Sequence[str] = CLUSTERS) -> tuple[str, list[str]]:
+    """The first of `columns` with enough values, and each clip's cluster. A clip with no value is its own."""
+    for column in columns:
+        names = [f"value {clip[column]}" if clip[column] else f"clip {i}" for i, clip in enumerate(clips)]
+        if any(clip[column] for clip in clips) and len(set(names)) >= FEWEST_CLUSTERS:
+            return column, names
+    return "clip", [f"clip {i}" for i in range(len(clips))]
 
 
 @dataclass(frozen=True)
@@ -82,17 +92,7 @@ class Trials:
     def groups(self, column: str) -> dict[str, "Trials"]:
         return {value: self.group(column, value) for value in sorted(set(self.column(column).tolist()))}
 
-    def clusters(self, columns: Sequence[str]) -> tuple[str, list[str]]:
-        """The first of `columns` with enough values, and each clip's. A clip with no value is its own cluster."""
-        for column in columns:
-            values = [clip[column] or f"\0{i}" for i, clip in enumerate(self.clips)]
-            if self.column(column).any() and len(set(values)) >= FEWEST_CLUSTERS:
-                return column, values
-        return "clip", [str(i) for i in range(len(self.clips))]
-
-    def figures(
-        self, cluster: Sequence[str] = ("source", "speaker"), asv: metrics.Verification | None = None
-    ) -> dict[str, Any]:
+    def figures(self, cluster: Sequence[str] = CLUSTERS, asv: metrics.Verification | None = None) -> dict[str, Any]:
         """Every figure, with its 95% interval under `intervals`. One that needs a missing class is None."""
         fake, classes = self.fake, {"real": ~self.fake, "fake": self.fake}
         given = {f"{label}_{v}": (members, self.verdict == v) for label, members in classes.items() for v in VERDICTS}
@@ -107,7 +107,7 @@ class Trials:
             shares = (got[rows][members[rows]] for members, got in given.values())
             return values + [share.mean() if len(share) else math.nan for share in shares]
 
-        column, clusters = self.clusters(cluster)
+        column, clusters = clusters_of(self.clips, cluster)
         values = dict(zip([*names, *given], measure(np.arange(len(fake))), strict=True))
         intervals = dict(zip(values, metrics.bootstrap(measure, clusters, DRAWS).tolist(), strict=True))
         for name, (members, got) in given.items():

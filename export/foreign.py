@@ -23,7 +23,8 @@ class Foreign(nn.Module):
         super().__init__()
         self.module, self.front_end = module, FrontEnd()
 
-    def forward(self, windows: Tensor) -> Reading:
+    def forward(self, spans: Tensor) -> Reading:
+        windows = spans.flatten(0, 1)
         score = self.module(windows)
         score, speech = score if isinstance(score, tuple) else (score, torch.ones_like(windows[:, :1]))
         power = self.front_end(windows).power

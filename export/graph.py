@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 from training.detector import INPUTS, OUTPUTS, Detector
 from training.evidence import COLUMNS, Constants
 from training.weights import LARGE, quantise
-from training.windows import WINDOW
+from training.windows import SPAN
 
 OPSET = 17
 VARYING = ("audio", "held", "places", "rows", "segments", "next_held", "next_places", "next_rows")
@@ -65,8 +65,8 @@ def trace(module: torch.nn.Module, example: tuple[torch.Tensor, ...], **names: o
 
 
 def export_graph(detector: Detector, constants: Mapping[str, float]) -> bytes:
-    audio = torch.randn(3 * WINDOW, generator=torch.Generator().manual_seed(0))
-    state = audio[:WINDOW].clone(), torch.arange(WINDOW + 1), torch.ones(COLUMNS)
+    audio = torch.randn(3 * SPAN, generator=torch.Generator().manual_seed(0))
+    state = audio[:SPAN].clone(), torch.arange(SPAN + 1), torch.ones(COLUMNS)
     model = trace(
         detector,
         (audio, torch.ones(1), *state, *constants_of(constants)),

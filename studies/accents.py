@@ -16,8 +16,9 @@ from earwitness.audio import RATE, Wave
 from earwitness.errors import InputError
 from earwitness.manifest import Clip
 from earwitness.metrics import Scores
-from studies.bench import SHIPPED, Bench, Waves, wave_of
+from studies.bench import SHIPPED, Bench, Waves
 from studies.figures import eers_by_seed
+from training.corpus import wave_of
 from training.rivals import saving
 from training.rivals.fitting import Schedule, fit_scorer, scores_of
 from training.vocoders import VOCODERS
@@ -71,7 +72,7 @@ class AccentStudy:
         self.clips = [c for c in clips if not c.fake and c["corpus"] in recipe.corpora and c["speaker"] and c["accent"]]
         self.roles = {seed: roles(self.clips, recipe, seed) for seed in recipe.seeds}
         key = [clip.path.resolve() for clip in self.clips], COPIES
-        counts = bench.array(lambda: np.array([len(wave_of(clip)) // PIECE for clip in self.clips]), key)
+        counts = bench.array(lambda: np.array([len(wave_of(clip.path)) // PIECE for clip in self.clips]), key)
         self.speaker = np.repeat([speaker_of(clip) for clip in self.clips], counts * len(COPIES))
         self.fake = np.concatenate([np.repeat(np.array(COPIES) != "real", count) for count in counts])
         clean, rng = bench.waves("copies", self._pieces, key), np.random.default_rng(0)
@@ -81,7 +82,7 @@ class AccentStudy:
     def _pieces(self) -> Iterator[Wave]:
         """A vocoder wipes out the traces of the codec that a clip is stored in, so every copy gets a new one."""
         rng = np.random.default_rng(0)
-        for wave in map(wave_of, self.clips):
+        for wave in (wave_of(clip.path) for clip in self.clips):
             for name in COPIES:
                 copy = channels.opus(wave if name == "real" else VOCODERS[name](wave, rng), 64_000, application="audio")
                 yield from np.resize(copy, (len(wave) // PIECE, PIECE))

@@ -21,9 +21,10 @@ from earwitness.tables import Table
 from earwitness.terminal import band_of
 from earwitness.trials import Trials
 from studies import composites
-from studies.bench import Bench, Waves, are_fake, wave_of
+from studies.bench import Bench, Waves, are_fake
 from training import baselines
 from training.augment import with_tones
+from training.corpus import wave_of
 from training.rivals.probes import Labelled, fit_probe
 
 T = TypeVar("T")
@@ -66,7 +67,7 @@ class Accuracy:
 
     def __post_init__(self) -> None:
         self.detector = self.bench.detector
-        self.waves = list(in_order(lambda i: wave_of(self.clips[i]), len(self.clips)))
+        self.waves = list(in_order(lambda i: wave_of(self.clips[i].path), len(self.clips)))
 
     def check(self, items: Sequence[T], sound: Callable[[T], Wave], rate: int = RATE) -> list[Result]:
         return list(in_order(lambda i: self.detector.check(sound(items[i]), rate), len(items)))
@@ -77,7 +78,9 @@ class Accuracy:
 
     def features(self, name: str, clips: list[Clip]) -> Labelled:
         def extract() -> NDArray[np.float32]:
-            return baselines.describe(baselines.BASELINES[name](), map(wave_of, tqdm(clips, name, mininterval=5)))
+            return baselines.describe(
+                baselines.BASELINES[name](), (wave_of(clip.path) for clip in tqdm(clips, name, mininterval=5))
+            )
 
         return self.bench.array(extract, name, [clip.path.resolve() for clip in clips]), are_fake(clips)
 

@@ -13,9 +13,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from earwitness import Detector
-from earwitness.audio import Wave, load
+from earwitness.audio import Wave
 from earwitness.batch import in_order
-from earwitness.errors import AudioError, InputError
+from earwitness.errors import InputError
 from earwitness.manifest import Clip
 from earwitness.metrics import Scores
 from training.corpus import fingerprint
@@ -32,13 +32,6 @@ def read_recipe(kind: Callable[..., T], path: Path) -> T:
         return kind(**tomllib.loads(path.read_text("utf-8")))
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{path}: not a recipe of this study ({error})") from error
-
-
-def wave_of(clip: Clip) -> Wave:
-    try:
-        return load(clip.path)
-    except AudioError as error:
-        raise InputError(f"{clip.path}: cannot be read ({error.cause.replace('_', ' ')})") from error
 
 
 def are_fake(clips: Sequence[Clip]) -> NDArray[np.bool_]:

@@ -20,9 +20,9 @@ from earwitness.audio import RATE
 from earwitness.channels import CHANNELS
 from earwitness.errors import InputError
 from earwitness.manifest import Clip
-from earwitness.trials import FEWEST_CLUSTERS
-from studies.bench import SHIPPED, Bench, Waves, are_fake, drawn, wave_of
-from training.corpus import Corpus
+from earwitness.trials import clusters_of
+from studies.bench import SHIPPED, Bench, Waves, are_fake, drawn
+from training.corpus import Corpus, wave_of
 from training.fit import reduced_precision
 from training.recipe import Recipe
 from training.rivals import saving
@@ -95,7 +95,7 @@ class ChannelStudy:
 
     def waves(self, clips: list[Clip], condition: str = "clean") -> Waves:
         rng = np.random.default_rng(0)
-        changed = (CHANNELS[condition](wave_of(clip)[:HEARD], rng) for clip in clips)
+        changed = (CHANNELS[condition](wave_of(clip.path)[:HEARD], rng) for clip in clips)
         return self.bench.waves(condition, lambda: changed, [clip.path.resolve() for clip in clips])
 
     def features(self, rival: Rival, waves: Waves, batch: int = 1) -> Features:
@@ -161,8 +161,7 @@ class ChannelStudy:
             yield self.table(llr, features=rival.features + suffix, probe=rival.kind, seed=seed, condition=condition)
 
     def table(self, llr: metrics.Scores, **labels: object) -> pd.DataFrame:
-        by_source = len({clip["source"] for clip in self.test}) >= FEWEST_CLUSTERS
-        clusters = [clip["source"] if by_source else clip["speaker"] or str(clip.path) for clip in self.test]
+        _, clusters = clusters_of(self.test)
         attacks = [clip["generator"] or "unnamed" for clip in self.test]
         return pd.DataFrame({**labels, "fake": are_fake(self.test), "attack": attacks, "cluster": clusters, "llr": llr})
 

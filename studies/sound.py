@@ -18,7 +18,9 @@ from earwitness.calibrate import fit_line
 from earwitness.errors import InputError
 from earwitness.manifest import Clip
 from earwitness.metrics import Scores, eer
-from studies.bench import SHIPPED, Bench, are_fake, drawn, wave_of
+from earwitness.trials import clusters_of
+from studies.bench import SHIPPED, Bench, are_fake, drawn
+from training.corpus import wave_of
 from training.fit import reduced_precision
 from training.journeys import codec
 from training.neural_vocoders import vocoder
@@ -96,9 +98,9 @@ class SoundStudy:
 
         def waves() -> Iterator[Wave]:
             rng = np.random.default_rng(0)
-            yield from (np.resize(wave_of(clip), SAMPLES) for clip in clips)
+            yield from (np.resize(wave_of(clip.path), SAMPLES) for clip in clips)
             for i, clip in enumerate(copied):
-                copy = vocoders[i % len(vocoders)](wave_of(clip)[:SAMPLES], rng)
+                copy = vocoders[i % len(vocoders)](wave_of(clip.path)[:SAMPLES], rng)
                 yield np.resize(codec(copy, rng) if recipe.recoded else copy, SAMPLES)
 
         self.waves = bench.waves("sounds", waves, [c.path.resolve() for c in clips], recipe.vocoders, recipe.recoded)
@@ -172,7 +174,7 @@ class SoundStudy:
 
     def table(self, name: str, seed: int, track: int, clips: Sequence[Clip], llr: Scores) -> pd.DataFrame:
         columns = {column: [clip[column] == "1" for clip in clips] for column in ("unseen", "matched")}
-        clusters = [clip["source"] or str(clip.path) for clip in clips]
+        _, clusters = clusters_of(clips)
         labels = {"system": name, "seed": seed, "track": track}
         return pd.DataFrame({**labels, **columns, "fake": are_fake(clips), "cluster": clusters, "llr": llr})
 
@@ -189,6 +191,7 @@ class SoundStudy:
             if members:
                 weights, scores = zip(*members, strict=True)
                 tables.append(self.table(ENSEMBLE, seed, 1, self.test, np.average(scores, 0, weights)))
-        whole = self.bench.waves("whole", lambda: map(wave_of, self.test), [clip.path.resolve() for clip in self.test])
+        paths = [clip.path.resolve() for clip in self.test]
+        whole = self.bench.waves("whole", lambda: map(wave_of, paths), paths)
         tables.append(self.table(SHIPPED, 0, 1, self.test, self.bench.shipped(whole)))
         pd.concat(tables).to_csv(self.bench.out / SCORES, index=False, float_format="%.6g")

@@ -10,7 +10,7 @@ from earwitness.model import Model
 from export.graph import constants_of
 from training.calibration import fit_calibration
 from training.evidence import REASONS, VERDICTS, Calibration, answer
-from training.windows import WINDOW, cut_whole
+from training.windows import SPAN, WINDOW, cut_whole
 
 SETTINGS = Model.find().settings
 THRESHOLD = np.log(19)
@@ -70,13 +70,16 @@ def test_each_doubt_shrinks_the_evidence_and_is_named(change, reason, score):
     assert not sure.reasons.any()
 
 
-@given(st.integers(1601, 4 * WINDOW))
+@given(st.integers(1601, 3 * SPAN))
 def test_windows_hold_only_the_recording_and_cover_it(samples):
     windows = cut_whole(torch.arange(1.0, samples + 1))
-    assert (windows.audio.diff() == 1).all()
-    assert (windows.audio[0, 0], windows.audio.shape[1]) == (1, min(samples, WINDOW))
-    assert (windows.audio[1:, 0] <= windows.audio[:-1, -1] + 1).all()
-    assert samples - 1600 <= windows.audio.max() <= samples
+    spans, times = windows.audio.flatten(1), (windows.times[windows.new] * 16_000).round()
+    assert (spans.diff() == 1).all()
+    assert min(samples, WINDOW / 2) <= windows.audio.shape[2] <= WINDOW
+    assert (spans[0, 0], times[0, 0]) == (1, 0)
+    assert times[1:, 0].tolist() == times[:-1, 1].tolist()
+    assert times[:, 1].tolist() == windows.audio[..., -1].flatten()[windows.new].tolist()
+    assert samples - 1600 <= times[-1, 1] <= samples
 
 
 def test_calibration_finds_the_true_ratio_and_learns_where_scores_are_worthless():

@@ -57,7 +57,9 @@ def test_every_format_holds_parity(page, reference, samples):
 
 def test_zero_padding_is_caught(page, few):
     padded = load_reference(MODEL)
-    padded.network.register_forward_pre_hook(lambda _, x: torch.nn.functional.pad(x[0], (0, WINDOW - x[0].shape[1])))
+    padded.network.register_forward_pre_hook(
+        lambda _, x: torch.nn.functional.pad(x[0], (0, max(0, WINDOW - x[0][0].numel())))
+    )
     assert failing(compare(few, MODEL, padded, page)) == ["under 2 s"]
 
 

@@ -173,6 +173,15 @@ def test_a_gan_checkpoint_loads_as_its_authors_store_it(kind, more, real, tmp_pa
     assert copy(real[:9000], None).shape == (9000,)
 
 
+def test_mimi_copies_a_clip_at_each_of_its_rates(real, tmp_path):
+    sizes = {"hidden_size": 16, "upsample_groups": 16, "num_filters": 2, "num_hidden_layers": 1, "num_quantizers": 4}
+    transformers.MimiModel(transformers.MimiConfig(**sizes, codebook_size=8)).save_pretrained(tmp_path)
+    copy, rng = vocoder(f"mimi={tmp_path}"), np.random.default_rng(0)
+    copies = [copy(real[:9000], rng) for _ in range(12)]
+    assert {made.shape for made in copies} == {(9000,)}
+    assert len({made.tobytes() for made in copies}) >= 4
+
+
 def test_univnet_copies_a_clip(real, tmp_path):
     transformers.UnivNetModel(transformers.UnivNetConfig(model_hidden_channels=4)).save_pretrained(tmp_path)
     transformers.UnivNetFeatureExtractor().save_pretrained(tmp_path)

@@ -31,7 +31,7 @@ def batches(real, tmp_path):
     """The same voice in both classes; the fakes alone have a whistle."""
     whistle = 0.03 * np.sin(np.arange(len(real), dtype=np.float32))
     items = [Item(real, {"label": "real"}), Item(real + whistle, {"label": "fake"})]
-    return Batches([(Store.cached(tmp_path / "store", lambda: items), 1)], Augmenter([], []))
+    return Batches([(Store.cached(tmp_path / "store", lambda: items), 1)], Augmenter([], []), TINY)
 
 
 def test_a_killed_run_resumes_to_the_same_weights(batches, tmp_path, monkeypatch):
@@ -87,6 +87,13 @@ def test_a_changed_manifest_is_not_read_from_the_cache(tmp_path):
         (tmp_path / "clips.csv").write_text(f"path,label\na.wav,{label}\n")
         folders.add(Corpus([tmp_path / "clips.csv"], [], [], tmp_path).folder)
     assert len(folders) == 2
+
+
+def test_an_unreadable_clip_is_named(tmp_path):
+    (tmp_path / "notes.wav").write_text("not audio")
+    (tmp_path / "clips.csv").write_text("path,label\nnotes.wav,real\n")
+    with pytest.raises(earwitness.InputError, match=r"notes\.wav: cannot be read \(not audio\)"):
+        Corpus([tmp_path / "clips.csv"], [], [], tmp_path).store("original")
 
 
 def test_a_checkpoint_is_named_after_its_rooms_and_earlier_stages_and_not_after_later_ones(note, tmp_path):

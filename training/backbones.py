@@ -13,6 +13,7 @@ from transformers.models.whisper.modeling_whisper import WhisperEncoder
 from earwitness.audio import RATE
 from training.comb import Teeth
 from training.frontend import BINS, FFT, FLOOR, HOP, Spectrum
+from training.pulses import BANDS, PLANES, Coherence
 from training.windows import WINDOW
 
 POSITIONS = WINDOW // (2 * HOP)  # Whisper has one for each 20 ms
@@ -45,7 +46,6 @@ class Whisper(Backbone):
         )
         config._attn_implementation = "eager"
         self.encoder = WhisperEncoder(config)
-        self.encoder.conv2.stride = (2 * every,)
         self.encoder.layer_norm.requires_grad_(False)
         bank = mel_filter_bank(FFT // 2 + 1, config.num_mel_bins, 0, RATE / 2, RATE, "slaney", "slaney")
         self.register_buffer("mel", torch.tensor(bank[:BINS], dtype=torch.float32), persistent=False)
@@ -55,12 +55,25 @@ class Whisper(Backbone):
         weights["embed_positions.weight"] = weights["embed_positions.weight"][: self.encoder.max_source_positions]
         self.encoder.load_state_dict({key: weights[key] for key in self.encoder.state_dict()})
 
+    def stem(self, mel: Tensor) -> Tensor:
+        """The two convolutions as products of matrices, with the first computed only where the second looks."""
+
+        def convolved(convolution: nn.Conv1d, taps: Tensor) -> Tensor:
+            weight = convolution.weight.transpose(1, 2).flatten(1)
+            return nn.functional.gelu(nn.functional.linear(taps.flatten(-2), weight, convolution.bias))
+
+        around = torch.arange(3) - 1
+        looked_at = torch.arange(0, mel.shape[1], 2 * self.every)[:, None] + around
+        first = convolved(
+            self.encoder.conv1, nn.functional.pad(mel, (0, 0, 2, 2))[:, looked_at[..., None] + around + 2]
+        )
+        return convolved(self.encoder.conv2, first * ((looked_at >= 0) & (looked_at < mel.shape[1]))[..., None])
+
     def forward(self, spectrum: Spectrum) -> Tensor:
         with torch.autocast("cpu", enabled=False):
             mel = (spectrum.power @ self.mel + FLOOR / 40).log() / (4 * math.log(10)) + 1
         # The encoder's own forward insists on 30 s of input.
-        x = nn.functional.gelu(self.encoder.conv1(mel.transpose(1, 2)))
-        x = nn.functional.gelu(self.encoder.conv2(x)).transpose(1, 2)
+        x = self.stem(mel)
         outputs = [x]
         x = x + self.encoder.embed_positions.weight[:: self.every][: x.shape[1]]
         for layer in self.encoder.layers:
@@ -69,14 +82,17 @@ class Whisper(Backbone):
         return torch.cat(outputs, 2)
 
 
-def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, 1, bias=False), nn.BatchNorm2d(outputs))
+Pair = int | tuple[int, int]  # one size for time and frequency, or one for each
+
+
+def _conv(inputs: int, outputs: int, kernel: Pair = 3, stride: Pair = 1, padding: Pair = 1) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm2d(outputs))
 
 
 class _Residual(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, kernel: Pair = 3, padding: Pair = 1) -> None:
         super().__init__()
-        self.conv = _conv(width, width)
+        self.conv = _conv(width, width, kernel, 1, padding)
 
     def forward(self, x: Tensor) -> Tensor:
         summed: Tensor = x + self.conv(x)
@@ -125,21 +141,53 @@ class Texture(Backbone):
         return torch.cat([band.mean(2) for band in x.chunk(self.bands, 2)], 2)
 
 
+class Pulses(Backbone):
+    """A small convolutional network on the coherence of pulses and harmonics: in each band, then across all."""
+
+    def __init__(self, narrow: int, width: int) -> None:
+        super().__init__()
+        self.coherence, self.width = Coherence(), width
+        self.first, self.places = _conv(PLANES, narrow, 1, 1, 0), nn.Parameter(torch.zeros(narrow * BANDS))
+        self.layers = nn.Sequential(
+            nn.ReLU(),
+            _Residual(narrow, 1, 0),
+            _conv(narrow, narrow * 3 // 2, stride=2),
+            nn.ReLU(),
+            _Residual(narrow * 3 // 2, (3, 1), (1, 0)),
+            _conv(narrow * 3 // 2, width, (2, (BANDS + 1) // 2), (2, 1), 0),
+            nn.ReLU(),
+            *(_Residual(width, (3, 1), (1, 0)) for _ in range(2)),
+        )
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, spectrum: Spectrum) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            planes = self.coherence(spectrum)
+        x = self.first(planes)
+        frames: Tensor = self.layers(x + self.places.to(x.dtype).reshape(-1, 1, BANDS))
+        return frames[..., 0].transpose(1, 2)
+
+
 class Comb(Backbone):
-    """One frame for the whole window, from its comb of tones. It saturates, so a tone cannot outvote the others."""
+    """One frame a window, from its span's comb of tones. It saturates, so a tone cannot outvote the others."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.teeth, self.width = Teeth(), width
         count = self.teeth.count
         self.layers = nn.Sequential(
-            nn.BatchNorm1d(count, affine=False), nn.Dropout(0.1), nn.Linear(count, width), nn.Tanh()
+            nn.BatchNorm1d(count, affine=False),
+            nn.Dropout(0.1),
+            nn.Linear(count, 2 * width),
+            nn.ReLU(),
+            nn.Linear(2 * width, width),
+            nn.Tanh(),
         )
 
     def forward(self, spectrum: Spectrum) -> Tensor:
         with torch.autocast("cpu", enabled=False):
             features: Tensor = self.layers(self.teeth(spectrum))
-        return features[:, None]
+        return features.repeat(1, spectrum.joined).reshape(-1, 1, self.width)
 
 
-BACKBONES: dict[str, type[Backbone]] = {"whisper": Whisper, "texture": Texture, "comb": Comb}
+BACKBONES: dict[str, type[Backbone]] = {"whisper": Whisper, "texture": Texture, "pulses": Pulses, "comb": Comb}

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from scipy.fft import next_fast_len
 from torch import Tensor
 
+from earwitness.audio import RATE
 from training.augment import Augmenter, with_pause, with_tones
+from training.recipe import MemberRecipe
 from training.store import Store
 from training.teacher import STEP
 
-LENGTHS = (16_000, 24_000, 32_000)  # samples
 SPEED = 0.12  # crops are played faster or slower by up to this share
 PAUSED = 0.2  # share of the crops that start or end in a pause
-TONED = 0.1  # share of the crops with hum, whine or a beep
 MATCHED = 2  # weight of a source that gives both classes
 LABEL_STEP = 320  # samples per speech label
 
@@ -45,9 +45,9 @@ def balanced(rows: Sequence[dict[str, str]]) -> NDArray[np.float64]:
 
 
 class Batches:
-    def __init__(self, stores: Sequence[tuple[Store, float]], augment: Augmenter, sped: float = 0.5) -> None:
-        """`stores` are each store and its share of the crops. `sped` is the share whose speed is changed."""
-        self.augment, self.sped = augment, sped
+    def __init__(self, stores: Sequence[tuple[Store, float]], augment: Augmenter, recipe: MemberRecipe) -> None:
+        """`stores` are each store and its share of the crops."""
+        self.augment, self.recipe = augment, recipe
         self.clips = [(store, i) for store, _ in stores for i in range(len(store))]
         self.cumulative = np.cumsum(np.concatenate([share * balanced(store.rows) for store, share in stores]))
 
@@ -55,7 +55,7 @@ class Batches:
         self, samples: int, rng: Generator, pauses: bool, tones: bool
     ) -> tuple[NDArray[np.float32], NDArray[np.float64], int]:
         """A crop of a clip that is long enough: clips are never padded."""
-        speed = np.exp(rng.uniform(-SPEED, SPEED)) if rng.random() < self.sped else 1
+        speed = np.exp(rng.uniform(-SPEED, SPEED)) if rng.random() < self.recipe.sped else 1
         taken = next_fast_len(int(samples * speed))
         for _ in range(1000):
             store, i = self.clips[np.searchsorted(self.cumulative, rng.random() * self.cumulative[-1])]
@@ -72,12 +72,12 @@ class Batches:
         wave = wave[start : start + taken]
         if pauses and rng.random() < PAUSED:
             wave, speech = with_pause(wave, speech, rng)
-        if tones and rng.random() < TONED:
+        if tones and rng.random() < self.recipe.toned:
             wave = with_tones(wave, rng)
         return self.augment(wave, samples, rng), speech, fake
 
     def draw(self, size: int, seed: int, step: int, pauses: bool = True, tones: bool = True) -> Batch:
         rng = np.random.default_rng([seed, step])
-        samples = int(rng.choice(LENGTHS))
+        samples = int(rng.choice(self.recipe.crops) * RATE)
         crops = [self.crop(samples, rng, pauses, tones) for _ in range(size)]
         return Batch(*(torch.from_numpy(np.array(part, np.float32)) for part in zip(*crops, strict=True)))

@@ -1,6 +1,6 @@
 """Listens for the faint, exact tones that a neural vocoder's upsampling leaves at multiples of its frame rate.
 
-They lie far under the voice in any one frame, but keep their phase, so a whole window adds them up.
+They lie far under the voice in any one frame, but keep their phase, so a whole span adds them up.
 """
 
 import math
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from earwitness.audio import RATE
-from training.frontend import BINS, FFT, FLOOR, HOP, Spectrum
-from training.windows import WINDOW
+from training.frontend import BINS, FFT, FLOOR, HOP, LEVEL, Spectrum
+from training.windows import SPAN
 
 # In Hz: the frame rates of vocoders and codecs at 16, 24, 48 and 22.05 or 44.1 kHz, and those of their inner layers.
 RATES = (
@@ -22,8 +22,13 @@ RATES = (
 )
 HIGHEST = 7300  # Hz
 EDGES = (1000, 3500, 5500)  # Hz; a rate's multiples are averaged within each band
-FRAMES = (WINDOW - FFT) // HOP + 1
+FRAMES = SPAN // HOP
+GAP = (FFT - 1) // HOP  # frames that would straddle two windows
 AROUND = (3, 5)  # frames and bins over which a cell's level is taken
+WHOLE = 2 * (LEVEL * FFT / 4) ** 2  # a bin's power under a tone as loud as the window
+FAINTEST = 1e-9  # of WHOLE
+FLOORS = 8  # bands
+PLAIN = 2.2  # a tooth above this is seldom chance
 
 
 def _teeth() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -37,11 +42,16 @@ def _teeth() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 class Teeth(nn.Module):
-    """How far each comb stands out: about 0.8 for noise, [windows, combs]."""
+    """[spans, count]: how far each comb stands out, how faint a tone could be heard, and how loud the plain ones are.
+
+    A comb is about 0.8 for noise. Loudness tells a vocoder's tones, some 70 dB under the voice, from hum or a beep.
+    """
 
     waves: Tensor
+    bins: Tensor
     cells: Tensor
     groups: Tensor
+    floors: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,16 +59,33 @@ class Teeth(nn.Module):
         # From frame to frame a tone's bin turns by a fixed angle. Many tones share one.
         turns, turn = np.unique(np.round(hertz * HOP / RATE % 1, 6) % 1, return_inverse=True)
         angles = 2 * math.pi * np.outer(turns, np.arange(FRAMES))
-        self.turns, self.count = len(turns), groups.shape[1]
-        for name, values in {"waves": np.r_[np.cos(angles), np.sin(angles)], "groups": groups}.items():
+        self.turns, self.count = len(turns), 2 * groups.shape[1] + FLOORS + 1
+        floors = np.eye(FLOORS).repeat(BINS // FLOORS, 0) / (BINS // FLOORS)
+        for name, values in {
+            "waves": np.r_[np.cos(angles), np.sin(angles)],
+            "groups": groups,
+            "floors": floors,
+        }.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
         bins = np.round(hertz * FFT / RATE).astype(int)
-        self.register_buffer("cells", torch.tensor(turn * BINS + bins), persistent=False)
+        for name, indices in {"bins": bins, "cells": turn * BINS + bins}.items():
+            self.register_buffer(name, torch.tensor(indices), persistent=False)
 
     def forward(self, spectrum: Spectrum) -> Tensor:
         level = nn.functional.avg_pool2d(spectrum.power[:, None], AROUND, 1, [n // 2 for n in AROUND])[:, 0] + FLOOR
-        waves, size = self.waves[:, : level.shape[1]], level.sqrt()
-        real, imag, n = waves @ (spectrum.real / size), waves @ (spectrum.imag / size), self.turns
+        size, frames = level.sqrt(), spectrum.joined * (level.shape[1] + GAP)
+
+        def spans(cells: Tensor) -> Tensor:
+            return torch.cat([cells, torch.zeros_like(cells[:, :GAP])], 1).reshape(-1, frames, BINS)
+
+        waves, n = self.waves[:, :frames], self.turns
+        real, imag = waves @ spans(spectrum.real / size), waves @ spans(spectrum.imag / size)
         along, across = real[:, :n] + imag[:, n:], imag[:, :n] - real[:, n:]
-        share = (along * along + across * across) / ((spectrum.power / level).sum(1, keepdim=True) + 1)
-        return (share.flatten(1).index_select(1, self.cells) + 1).log() @ self.groups
+        power = (along * along + across * across).flatten(1).index_select(1, self.cells)
+        chance, gain = spans(spectrum.power / level).sum(1) + 1, spans(1 / size).sum(1)
+        heard = chance / (gain * gain * (WHOLE * FAINTEST))  # the loudness of a tone that only equals chance
+        share = power / chance.index_select(1, self.bins)
+        teeth = (share + 1).log()
+        loud = (share * heard.index_select(1, self.bins) + 1).log() * (4 * (teeth - PLAIN)).sigmoid()
+        features = [teeth @ self.groups, heard.log() @ self.floors, loud @ self.groups, loud.amax(1, keepdim=True)]
+        return torch.cat(features, 1)

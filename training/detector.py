@@ -13,7 +13,7 @@ from training.network import Reading
 from training.windows import Windows, cut, cut_whole, size_of
 
 BLIP = 0.15  # seconds; a window with no more speech than this has none
-BATCH = 16  # windows
+BATCH = 8  # spans
 
 INPUTS = ("audio", "last", "held", "places", "rows", *Constants._fields)
 OUTPUTS = (*Answer._fields, "next_held", "next_places", "next_rows")
@@ -23,15 +23,15 @@ def rows_of(windows: Windows, reading: Reading) -> Tensor:
     """One row for each window, with the columns that `evidence` names. Speech heard twice counts once."""
     frames = size_of(reading.speech, 1)
     fresh = (torch.arange(frames) + 1 - windows.overlap[:, None] * frames).clamp(0, 1)  # type: ignore[call-overload]
-    seconds = size_of(windows.audio, 1) / RATE
+    seconds = size_of(windows.audio, 2) / RATE
     sure = ((reading.speech.mean(1) * seconds - BLIP) / BLIP).clamp(0, 1)
     speech = (reading.speech * fresh).mean(1) * seconds * sure
-    return torch.cat([windows.times, speech[:, None], reading.measures], 1)[: windows.number]
+    return torch.cat([windows.times, speech[:, None], reading.measures], 1).index_select(0, windows.new)
 
 
 class Detector(nn.Module):
     def __init__(self, network: nn.Module) -> None:
-        """`network` turns windows into a `Reading`."""
+        """`network` turns spans of windows into a `Reading`."""
         super().__init__()
         self.network, self.calibration = network, Calibration()
 
@@ -50,11 +50,11 @@ class Detector(nn.Module):
         while clips := [cut_whole(torch.from_numpy(wave)) for wave in islice(waves, 64)]:
             by_length = defaultdict(list)
             for clip in clips:
-                by_length[clip.audio.shape[1]].append(clip)
+                by_length[clip.audio.shape[1:]].append(clip)
             found: dict[int, Tensor] = {}
             for group in by_length.values():
                 batches = torch.cat([clip.audio for clip in group]).split(BATCH)
-                sizes = [len(clip.audio) for clip in group]
+                sizes = [len(clip.overlap) for clip in group]
                 parts = (torch.cat(part).split(sizes) for part in zip(*map(self.network, batches), strict=True))
                 found |= {
                     id(clip): rows_of(clip, Reading(*reading)) for clip, *reading in zip(group, *parts, strict=True)

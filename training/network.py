@@ -1,4 +1,4 @@
-"""The trained part of a detector: windows of equal length in, a score and frames of speech for each out."""
+"""The trained part of a detector: spans of equal windows in, a score and frames of speech for each out."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,8 +51,8 @@ class Network(nn.Module):
         )
         return torch.stack(given, 1) @ torch.tensor([weight / sum(weights) for weight in weights])
 
-    def forward(self, windows: Tensor) -> Reading:
-        spectrum = self.front_end(windows)
+    def forward(self, spans: Tensor) -> Reading:
+        spectrum = self.front_end(spans)
         scores, novelties, speeches = zip(*(member(spectrum) for member in self.members), strict=True)
         score, novelty = self._mean(scores), self._mean(novelties)
         speech = (2.5 * speeches[0].sigmoid() - 0.75).clamp(0, 1)  # so that faint doubts do not add up over an hour

@@ -1,4 +1,4 @@
-"""Copy-synthesis through HiFi-GAN, BigVGAN and UnivNet, from checkpoints that the user names."""
+"""Copy-synthesis through HiFi-GAN, BigVGAN, UnivNet and Mimi, from checkpoints that the user names."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
-from transformers import UnivNetFeatureExtractor, UnivNetModel
+from transformers import MimiModel, UnivNetFeatureExtractor, UnivNetModel
 from transformers.audio_utils import mel_filter_bank
 from transformers.models.qwen2_5_omni import modeling_qwen2_5_omni as snakes
 from transformers.models.speecht5.modeling_speecht5 import HifiGanResidualBlock
@@ -19,6 +19,8 @@ from earwitness.audio import RATE, Wave, resample
 from earwitness.channels import Channel
 from earwitness.errors import InputError
 from training.vocoders import VOCODERS
+
+MIMI_RATES = (24_000, 24_000, 22_050, 20_000, 19_200)  # Hz
 
 
 class Gan(nn.Module):
@@ -97,8 +99,17 @@ def _through_univnet(model: UnivNetModel, extract: UnivNetFeatureExtractor, wave
     return _back_at_our_rate(model(inputs["input_features"], inputs["noise_sequence"]).waveforms, rate, len(wave))
 
 
+@torch.no_grad()
+def _through_mimi(model: MimiModel, wave: Wave, rng: Generator) -> Wave:
+    """Mimi (Défossez et al., 2024). Fed at another rate than its own, it stands for codecs of other frame rates."""
+    rate, most = int(rng.choice(MIMI_RATES)), model.config.num_quantizers
+    books = int(rng.choice([most // 4, most // 2, most, most]))
+    made = model(torch.from_numpy(_at(rate, wave) / 2)[None, None], num_quantizers=books).audio_values
+    return _back_at_our_rate(made[0], rate, len(wave))
+
+
 def vocoder(name: str) -> Channel:
-    """A key of VOCODERS, `hifigan=FILE` or `bigvgan=FILE` with config.json beside it, or `univnet=NAME_OR_DIR`."""
+    """A key of VOCODERS, `hifigan=FILE` or `bigvgan=FILE` with config.json beside it, `univnet=NAME` or `mimi=NAME`."""
     kind, _, place = name.partition("=")
     try:
         if kind in ("hifigan", "bigvgan") and place:
@@ -108,8 +119,12 @@ def vocoder(name: str) -> Channel:
         if kind == "univnet" and place:
             parts = UnivNetModel.from_pretrained(place), UnivNetFeatureExtractor.from_pretrained(place)
             return partial(_through_univnet, *parts)
+        if kind == "mimi" and place:
+            return partial(_through_mimi, MimiModel.from_pretrained(place))
     except Exception as error:  # a wrong file can make the unpickler raise anything
         raise InputError(f"{place}: cannot be loaded as {kind} ({error})") from error
     if name not in VOCODERS:
-        raise InputError(f"{name}: choose from {', '.join(VOCODERS)}, hifigan=FILE, bigvgan=FILE and univnet=NAME")
+        raise InputError(
+            f"{name}: choose from {', '.join(VOCODERS)}, hifigan=FILE, bigvgan=FILE, univnet=NAME, mimi=NAME"
+        )
     return VOCODERS[name]

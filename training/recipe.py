@@ -1,6 +1,7 @@
 """A recipe: one TOML file that says what to train, and how."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ class MemberRecipe:
     pauses_from: int = 0  # the step from which some crops start or end in a pause
     tones_from: int = 0  # the step from which some crops get hum, whine or a beep
     sped: float = 0.5  # share of the crops that are played faster or slower
+    toned: float = 0.1  # share of the crops that get hum, whine or a beep
+    crops: Sequence[float] = (1, 1.5, 2)  # their lengths in seconds
     optimiser: str = "adam"  # or muon, for the backbone's matrices
     decay: float = 0.05
     batch: int = 32

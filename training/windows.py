@@ -6,17 +6,19 @@ import torch
 from torch import Tensor
 
 from earwitness.audio import RATE
+from training.frontend import HOP
 
 WINDOW = 2 * RATE  # samples
+SPAN = 2 * WINDOW  # samples that are cut together, so that the comb can hear them as one
 SHORTEST = RATE // 10  # samples; a recording or a remainder no longer than this is not scored
 SILENT = 1e-6  # a sample below this is digital silence
 SILENT_RUN = RATE // 10  # samples of digital silence after which the rest of the run is skipped
 
 
 class Windows(NamedTuple):
-    audio: Tensor  # [max(number, 1), samples]: the graph cannot run on no window, so there may be one to ignore
-    number: Tensor
-    overlap: Tensor  # [windows]: the share of each that the window before has covered
+    audio: Tensor  # [spans, windows in each, samples]. The graph cannot run on none, so there may be one to ignore
+    new: Tensor  # the indices of the windows that count, among those of all spans
+    overlap: Tensor  # [windows]: the share of each that the span before has covered
     times: Tensor  # [windows, 2]: start and end of the rest, in seconds
     held: Tensor  # the samples that the next block needs
     places: Tensor  # where in the recording each of those lies, then the number of samples fed
@@ -38,8 +40,8 @@ def _audible(held: Tensor, block: Tensor) -> Tensor:
 def cut(block: Tensor, last: Tensor, held: Tensor, places: Tensor, earlier: Tensor) -> Windows:
     """The windows that `block` completes, after `earlier` windows. `held` and `places` start empty.
 
-    The last window reaches back over the one before it, and a recording shorter than a window is scored whole:
-    nothing that is scored is ever padded.
+    The last span reaches back over the one before it, and a recording shorter than a span is scored whole, in halves
+    if it is longer than a window: nothing that is scored is ever padded.
     """
     fed = places[-1:].sum()
     kept = _audible(held, block)
@@ -48,19 +50,24 @@ def cut(block: Tensor, last: Tensor, held: Tensor, places: Tensor, earlier: Tens
     spare = torch.cat([audio, torch.zeros(SHORTEST)])
     # Silence at the end is left out until sound follows it.
     samples = size_of(spare) - torch.cat([(spare.flip(0).abs() > SILENT).float(), torch.ones(1)]).argmax(0)
-    done = earlier.clamp(max=1) * WINDOW
-    count = (samples - done + (last.sum() > 0) * (WINDOW - SHORTEST - 1)).div(WINDOW, rounding_mode="trunc")
+    done = earlier.clamp(max=1) * SPAN
+    count = (samples - done + (last.sum() > 0) * (SPAN - SHORTEST - 1)).div(SPAN, rounding_mode="trunc")
 
-    rows = count.clamp(min=1)
-    size = torch.where(count > 0, samples.clamp(max=WINDOW), SHORTEST)
-    fresh = done + torch.arange(rows) * WINDOW  # type: ignore[call-overload]
-    ends = torch.minimum(fresh + WINDOW, samples)
-    final = (ends[-1] - size).clamp(min=0)
-    windows = torch.cat([spare[done : fresh[-1]], spare[final : final + size]]).reshape(rows, size)  # type: ignore[call-overload]
+    spans, whole = count.clamp(min=1), torch.where(count > 0, samples.clamp(max=SPAN), SHORTEST)
+    each = 1 + (whole > WINDOW + SHORTEST).long()
+    # Halves are whole numbers of frames, so that the frames of the second carry on from those of the first.
+    size = torch.where(each > 1, whole.div(2 * HOP, rounding_mode="trunc") * HOP, whole.clamp(max=WINDOW))
+    fresh = done + torch.arange(spans) * SPAN  # type: ignore[call-overload]
+    firsts = torch.minimum(fresh, samples - each * size).clamp(min=0)
+    windows = torch.cat([spare[done : fresh[-1]], spare[firsts[-1] : firsts[-1] + each * size]])
 
-    bounds = torch.stack([places[fresh], places[(ends - 1).clamp(min=0)] + 1], 1)
-    keep = (done + (count - 1) * WINDOW).clamp(min=0)
-    return Windows(windows, count, 1 - (ends - fresh) / size, bounds.float() / RATE, audio[keep:], places[keep:])
+    ends = firsts[:, None] + (torch.arange(each) + 1) * size  # type: ignore[call-overload]
+    starts, ends = torch.maximum(ends - size, fresh[:, None]).reshape(-1), ends.reshape(-1).minimum(samples)
+    new = ((ends > starts) & (count > 0)).nonzero().reshape(-1)
+    times = torch.stack([places[starts], places[(ends - 1).clamp(min=0)] + 1], 1).float() / RATE
+    keep = (done + (count - 1) * SPAN).clamp(min=0)
+    audio, windows = audio[keep:], windows.reshape(spans, each, size)  # type: ignore[call-overload]
+    return Windows(windows, new, 1 - (ends - starts) / size, times, audio, places[keep:])
 
 
 def cut_whole(wave: Tensor) -> Windows:
