@@ -1,5 +1,6 @@
 """The command and the Python API, on all cores."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ from earwitness import Detector
 from earwitness.audio import RATE, load_channels
 from earwitness.batch import CORES, in_order
 from earwitness.manifest import files_in
-from earwitness.model import SOUND, Model
+from earwitness.model import HOME, SOUND, Model
 from export.graph import trace
 from training import weights
 from training.augment import Augmenter
@@ -95,6 +96,7 @@ def _training_steps(model: Model, notes: Path, scratch: Path) -> Iterator[list[s
 def measure(jobs: dict[str, Job]) -> Iterator[list[str]]:
     row, per_second = _graph(Detector(threads=1))
     yield row
+    compileall.compile_dir(HOME / "earwitness", quiet=1)  # as installing does
     imports = _process("-c", "import numpy, onnxruntime, av", rounds=10)[0]
     yield ["Importing numpy, onnxruntime and av", f"{1000 * imports:.0f} ms", ""]
     yield ["API, loading the model", f"{1000 * fastest(Detector, 5):.0f} ms", ""]

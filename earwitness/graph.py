@@ -18,6 +18,12 @@ START: Outputs = {
     "next_places": np.empty(0, np.int64),
     "next_rows": np.empty(0, np.float32),
 }
+# Together these take 15 ms at every start, and save nothing that can be measured.
+IDLE_REWRITES = (
+    *("BiasGeluFusion", "CommonSubexpressionElimination", "ConstantSharing", "ConvActivationFusion"),
+    *("ConvAddActivationFusion", "GatherSliceToSplitFusion", "GemmActivationFusion", "MatMulScaleFusion"),
+    *("MatmulTransposeFusion", "ReshapeFusion", "SkipLayerNormFusion", "TransposeOptimizer"),
+)
 
 
 def _blocks(pieces: Iterable[Wave], channels: int, size: int) -> Iterator[tuple[Wave, bool]]:
@@ -48,7 +54,9 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the decoder needs the core
-        self.session = onnxruntime.InferenceSession(model.graph(), options, ["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(
+            model.graph(), options, ["CPUExecutionProvider"], disabled_optimizers=IDLE_REWRITES
+        )
         self.names = [output.name for output in self.session.get_outputs()]
         self.constants = {name: np.array([value], np.float32) for name, value in self.settings["constants"].items()}
 
