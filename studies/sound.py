@@ -128,7 +128,9 @@ class SoundStudy:
         return self.encoder.spectrogram(next(self.waves.batches(rows, len(rows))))
 
     def inputs(self, rows: Sequence[int]) -> list[Tensor]:
-        return [part[rows] for part in self.features] if self.recipe.frozen else [*self.waves.batches(rows, len(rows))]
+        if self.recipe.frozen:
+            return [part[rows].float() for part in self.features]
+        return [*self.waves.batches(rows, len(rows))]
 
     def draw(self, rows: list[int], seed: int, step: int) -> tuple[list[Tensor], Tensor]:
         epoch, place = divmod(step, max(1, len(rows) // self.recipe.batch))
@@ -163,7 +165,7 @@ class SoundStudy:
             saving.save(self.bench.detector_file(name), "beat2aasist", whole, trained, SAMPLES)
 
         def score(own: list[int]) -> Scores:
-            batches = ([x.float() for x in self.inputs(own[i : i + CHUNK])] for i in range(0, len(own), CHUNK))
+            batches = (self.inputs(own[i : i + CHUNK]) for i in range(0, len(own), CHUNK))
             return self.bench.array(lambda: scores_of(module, batches), key, own)
 
         dev, fake = score(self.rows(self.dev)), are_fake(self.dev)

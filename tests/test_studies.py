@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import soundfile
 from scipy.stats import norm
 
@@ -161,8 +162,9 @@ def test_effects_are_the_differences_of_the_cells():
 
 
 @pytest.mark.parametrize("recipe", [RECIPES / "sound.toml", HOME / "training/recipes/beat2aasist.toml"])
-def test_the_sound_study(recipe, labelled, backbones, holds_parity, tmp_path):
-    """On frozen features, and by the paper's recipe with all of BEATs learning."""
+def test_the_sound_study(recipe, labelled, backbones, holds_parity, tmp_path, monkeypatch):
+    """On frozen features, and by the paper's recipe with all of BEATs learning, on a processor without bf16."""
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     given = read_recipe(SoundRecipe, recipe)
     assert {System(**keys).track for keys in given.systems.values()} == {1, 2}
     systems = {"Baseline": {}, "Both": {"split": "frequency", "fusion": "cnn", "ensemble": True}, "Box": {"track": 2}}
