@@ -16,19 +16,20 @@ from training.corpus import decoded
 
 PROMPTS = Path("/usr/share/asterisk/sounds")  # Debian's asterisk-core-sounds-*-g722
 PROMPT_BYTES = range(20_000, 64_000)  # 2.5 to 8 s
-COLUMNS = ("path", "label", "source", "corpus", "generator", "speaker", "matched")
+COLUMNS = ("path", "label", "source", "corpus", "generator", "speaker", "matched", "licence")
 
 Addition = tuple[Wave, dict[str, str]]
 
 
 def _prompts(rng: random.Random, clips: int) -> Iterator[Addition]:
     for speaker in sorted(PROMPTS.glob("??_??_?_*")):
+        licence = "CC-BY-3.0" if speaker.name.startswith(("it", "ru")) else "CC-BY-SA-3.0"
         files = [file for file in sorted(speaker.glob("*.g722")) if file.stat().st_size in PROMPT_BYTES]
         for file in rng.sample(files, min(clips, len(files))):
             with av.open(str(file), format="g722") as container:
                 wave = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
             columns = {"label": "real", "source": "asterisk", "corpus": "asterisk-core-sounds", "speaker": speaker.name}
-            yield wave / np.float32(32768), columns
+            yield wave / np.float32(32768), columns | {"licence": licence}
 
 
 def _asvspoof(root: Path) -> Iterator[Addition]:

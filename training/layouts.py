@@ -23,7 +23,7 @@ def _asvspoof(root: Path, split: str) -> Iterator[Clip]:
     part, kind = ASVSPOOF_PARTS[split]
     protocol = root / ASVSPOOF_PROTOCOLS / f"ASVspoof2019.LA.cm.{part}.{kind}.txt"
     for speaker, name, _, attack, label in filter(None, map(str.split, protocol.read_text().splitlines())):
-        columns = {"source": "asvspoof2019", "corpus": "asvspoof2019", "matched": "1"}
+        columns = {"source": "asvspoof2019", "corpus": "asvspoof2019", "matched": "1", "licence": "ODC-By-1.0"}
         columns |= {"generator": attack.strip("-"), "speaker": speaker}
         yield Clip(root / f"ASVspoof2019_LA_{part}" / "flac" / f"{name}.flac", LABELS[label], columns)
 
