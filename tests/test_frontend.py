@@ -15,6 +15,13 @@ def test_the_spectrum_is_the_short_time_fourier_transform(samples):
     torch.testing.assert_close(torch.complex(*FrontEnd()(wave)[:2]), centred, atol=1e-5, rtol=0)
 
 
+def test_a_loud_low_voice_does_not_blur_the_empty_bins_above_it():
+    """The comb weighs those as much as any, so rounding there would set the runtimes apart."""
+    wave = torch.sin(torch.arange(32_000) * 0.4321)[None]
+    error = FrontEnd()(wave).real - FrontEnd().double()(wave.double()).real
+    assert error[..., BINS // 2 :].square().mean(1).sqrt().max() < 1.5e-7
+
+
 @pytest.mark.parametrize("every", [1, 2])
 @pytest.mark.parametrize("frames", [8, 9, 10, 11])
 def test_whispers_stem_is_its_two_convolutions(every, frames):

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 import soundfile
+import torch
 from scipy.stats import norm
 
 from earwitness.audio import RATE

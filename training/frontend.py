@@ -9,7 +9,8 @@ from torch import Tensor, nn
 FFT = 400  # samples, as Whisper's
 HOP = 160  # samples
 BINS = 184  # up to 7.3 kHz: what lies above tells of the resampler, not of the voice
-LOW = FFT // 4 + 1  # bins; those above follow from the same sums over even and odd samples
+HALF = FFT // 2
+BLOCK = math.gcd(HALF, HOP)  # samples that are copied as one
 LEVEL = 0.05  # every window's root mean square
 FLOOR = 2e-6  # power per bin, 53 dB under white noise at LEVEL
 
@@ -24,10 +25,20 @@ class Spectrum(NamedTuple):
 
 
 def _fourier_kernels() -> Tensor:
-    """Hann-weighted cosines, then sines, with zero phase in the middle of the frame: [2 * LOW, 1, FFT]."""
-    time = torch.arange(FFT, dtype=torch.float64) - FFT // 2
-    angle = 2 * math.pi / FFT * torch.outer(torch.arange(LOW, dtype=torch.float64), time)
-    return (torch.cat([angle.cos(), -angle.sin()]) * torch.hann_window(FFT, dtype=torch.float64))[:, None].float()
+    """Hann-weighted cosines and sines, from the middle of the frame outwards: [2, HALF, BINS]."""
+    time = torch.arange(HALF, dtype=torch.float64)
+    angle = 2 * math.pi / FFT * torch.outer(time, torch.arange(BINS))
+    weight = torch.hann_window(FFT, dtype=torch.float64)[HALF:]
+    weight[0] /= 2  # the middle sample is in both halves
+    return (torch.stack([angle.cos(), -angle.sin()]) * weight[:, None]).float()
+
+
+def _halves(audio: Tensor, first: int) -> Tensor:
+    """[windows, frames, HALF]: each frame's samples from `first` on."""
+    frames = (audio.shape[1] - FFT + HOP) // HOP
+    blocks = audio[:, first : first + (frames - 1) * HOP + HALF].reshape(audio.shape[0], -1, BLOCK)
+    chosen = torch.arange(frames)[:, None] * (HOP // BLOCK) + torch.arange(HALF // BLOCK)
+    return blocks.index_select(1, chosen.flatten()).reshape(audio.shape[0], -1, HALF)
 
 
 class FrontEnd(nn.Module):
@@ -44,10 +55,8 @@ class FrontEnd(nn.Module):
         joined, windows = windows.shape[1] if windows.ndim == 3 else 1, windows.flatten(0, -2)
         audio = windows - windows.mean(1, keepdim=True)
         audio = audio * (LEVEL / ((audio * audio).mean(1, keepdim=True) + 1e-14).sqrt())
+        # Folding halves the work. So would even and odd samples, but their sums cancel, and blur quiet bins.
+        after, before = _halves(audio, HALF), _halves(audio, 1).flip(2)
         with torch.autocast("cpu", enabled=False):
-            even = nn.functional.conv1d(audio[:, None, :-1:2], self.kernels[..., ::2], stride=HOP // 2)
-            odd = nn.functional.conv1d(audio[:, None, 1::2], self.kernels[..., 1::2], stride=HOP // 2)
-        low, high, mirrored = even + odd, even - odd, FFT // 2 - torch.arange(LOW, BINS)
-        real = torch.cat([low[:, :LOW], high.index_select(1, mirrored)], 1).transpose(1, 2).contiguous()
-        imag = torch.cat([low[:, LOW:], -high.index_select(1, LOW + mirrored)], 1).transpose(1, 2).contiguous()
+            real, imag = (after + before) @ self.kernels[0], (after - before) @ self.kernels[1]
         return Spectrum(real, imag, real * real + imag * imag, joined)
