@@ -88,7 +88,9 @@ def test_calibration_finds_the_true_ratio_and_learns_where_scores_are_worthless(
     scores = 1 + torch.randn(20_000) + (2 * fake - 1) * ~narrow  # so the true ratio is 2 * (score - 1), or 0
     measures = torch.stack([scores, torch.where(narrow, 3000, 7000), 0 * scores + 40, 0 * scores + 1], 1)
     calibration, speech = Calibration(), torch.full([20_000], 20.0)
-    fit_calibration(calibration, speech, measures, fake, torch.ones(20_000))
+    fit_calibration(calibration, speech, measures, fake, torch.ones(20_000), 3e-4)
     llr = calibration(speech, measures).detach()
     assert (llr - 2 * (scores - 1))[~narrow].abs().mean() < 0.2
     assert llr[narrow].abs().mean() < 0.2
+    fit_calibration(calibration, speech, measures, fake, torch.ones(20_000), 0.3)
+    assert calibration(speech, measures)[~narrow].abs().mean() < 0.7 * llr[~narrow].abs().mean()

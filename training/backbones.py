@@ -12,6 +12,7 @@ from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from earwitness.audio import RATE
 from training.comb import Teeth
+from training.cycles import Folds
 from training.frontend import BINS, FFT, FLOOR, HOP, Spectrum
 from training.pulses import BANDS, PLANES, Coherence
 from training.windows import WINDOW
@@ -171,10 +172,12 @@ class Pulses(Backbone):
 class Comb(Backbone):
     """One frame a window, from its span's comb of tones. It saturates, so a tone cannot outvote the others."""
 
+    measure: type[Teeth | Folds] = Teeth
+
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.teeth, self.width = Teeth(), width
-        count = self.teeth.count
+        self.measures, self.width = self.measure(), width
+        count = self.measures.count
         self.layers = nn.Sequential(
             nn.BatchNorm1d(count, affine=False),
             nn.Dropout(0.1),
@@ -186,8 +189,20 @@ class Comb(Backbone):
 
     def forward(self, spectrum: Spectrum) -> Tensor:
         with torch.autocast("cpu", enabled=False):
-            features: Tensor = self.layers(self.teeth(spectrum))
+            features: Tensor = self.layers(self.measures(spectrum))
         return features.repeat(1, spectrum.joined).reshape(-1, 1, self.width)
 
 
-BACKBONES: dict[str, type[Backbone]] = {"whisper": Whisper, "texture": Texture, "pulses": Pulses, "comb": Comb}
+class Cycles(Comb):
+    """The same, from its span's cycles."""
+
+    measure = Folds
+
+
+BACKBONES: dict[str, type[Backbone]] = {
+    "whisper": Whisper,
+    "texture": Texture,
+    "pulses": Pulses,
+    "comb": Comb,
+    "cycles": Cycles,
+}

@@ -19,7 +19,6 @@ WHOLE = "clean"
 WHOLE_WEIGHT = 3  # against 1 for each other copy of a clip
 LEAST_SPEECH = 0.5  # seconds
 PRIOR = -2.0  # shrinkage that a doubt keeps where dev says little about it: an eighth of the evidence
-PRIOR_WEIGHT = 3e-4
 
 
 def conditions(dev: Store) -> Iterator[Item]:
@@ -34,8 +33,10 @@ def conditions(dev: Store) -> Iterator[Item]:
             yield Item(SEEN[name](wave, rng), {**row, "condition": name}, unlabelled)
 
 
-def fit_calibration(calibration: Calibration, speech: Tensor, measures: Tensor, fake: Tensor, weights: Tensor) -> None:
-    """Least Cllr, with both classes weighing the same."""
+def fit_calibration(
+    calibration: Calibration, speech: Tensor, measures: Tensor, fake: Tensor, weights: Tensor, caution: float
+) -> None:
+    """Least Cllr, with both classes weighing the same. `caution` holds the slopes to 1 and the doubts to PRIOR."""
     weights = weights * (speech >= LEAST_SPEECH)
     weights = weights / torch.where(fake, weights[fake].sum(), weights[~fake].sum()).clamp(min=1) / 2
     optimiser = torch.optim.LBFGS(calibration.parameters(), max_iter=300, line_search_fn="strong_wolfe")
@@ -44,16 +45,14 @@ def fit_calibration(calibration: Calibration, speech: Tensor, measures: Tensor, 
         optimiser.zero_grad()
         llr = calibration(speech, measures)
         total = weights @ softplus(torch.where(fake, -llr, llr))
-        total = total + PRIOR_WEIGHT * (
-            (calibration.shrinkage - PRIOR).square().sum() + calibration.slopes.square().sum()
-        )
+        total = total + caution * ((calibration.shrinkage - PRIOR).square().sum() + calibration.slopes.square().sum())
         total.backward()
         return total
 
     optimiser.step(cost)
 
 
-def calibrate(detector: Detector, dev: Store) -> dict[str, dict[str, float]]:
+def calibrate(detector: Detector, dev: Store, caution: float) -> dict[str, dict[str, float]]:
     """Fits `detector.calibration` on a store of `conditions`, and returns each condition's figures."""
     waves = tqdm(map(dev.wave, range(len(dev))), "calibration", len(dev), mininterval=5)
     speech, measures = (torch.cat(part) for part in zip(*map(pool, detector.read(waves)), strict=True))
@@ -62,7 +61,7 @@ def calibrate(detector: Detector, dev: Store) -> dict[str, dict[str, float]]:
         np.array([row["condition"] for row in dev.rows]),
     )
     weights = torch.tensor(np.where(condition == WHOLE, WHOLE_WEIGHT, 1.0), dtype=torch.float32)
-    fit_calibration(detector.calibration, speech, measures, torch.from_numpy(fake), weights)
+    fit_calibration(detector.calibration, speech, measures, torch.from_numpy(fake), weights, caution)
     llr = (detector.calibration(speech, measures) * (speech > 0)).detach().double().numpy()
     figures = {}
     for name in dict.fromkeys(condition.tolist()):

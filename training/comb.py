@@ -4,6 +4,7 @@ They lie far under the voice in any one frame, but keep their phase, so a whole 
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
@@ -41,6 +42,16 @@ def _teeth() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     return hertz, (groups / groups.sum(1, keepdims=True)).T
 
 
+def level_around(spectrum: Spectrum) -> Tensor:
+    """Each cell's power, averaged with its neighbours'."""
+    return nn.functional.avg_pool2d(spectrum.power[:, None], AROUND, 1, [n // 2 for n in AROUND])[:, 0] + FLOOR
+
+
+def along_spans(cells: Tensor, joined: int) -> Tensor:
+    """[windows, frames, BINS] as [spans, frames, BINS], with every frame at its own time."""
+    return torch.cat([cells, torch.zeros_like(cells[:, :GAP])], 1).reshape(-1, joined * (cells.shape[1] + GAP), BINS)
+
+
 class Teeth(nn.Module):
     """[spans, count]: how far each comb stands out, how faint a tone could be heard, and how loud the plain ones are.
 
@@ -72,12 +83,8 @@ class Teeth(nn.Module):
             self.register_buffer(name, torch.tensor(indices), persistent=False)
 
     def forward(self, spectrum: Spectrum) -> Tensor:
-        level = nn.functional.avg_pool2d(spectrum.power[:, None], AROUND, 1, [n // 2 for n in AROUND])[:, 0] + FLOOR
+        level, spans = level_around(spectrum), partial(along_spans, joined=spectrum.joined)
         size, frames = level.sqrt(), spectrum.joined * (level.shape[1] + GAP)
-
-        def spans(cells: Tensor) -> Tensor:
-            return torch.cat([cells, torch.zeros_like(cells[:, :GAP])], 1).reshape(-1, frames, BINS)
-
         waves, n = self.waves[:, :frames], self.turns
         real, imag = waves @ spans(spectrum.real / size), waves @ spans(spectrum.imag / size)
         along, across = real[:, :n] + imag[:, n:], imag[:, :n] - real[:, n:]

@@ -62,6 +62,7 @@ class Recipe:
     about: str = ""  # Markdown for the model card
     subject: str = "speech"  # or sound: all that is audible is then scored
     start: str = ""  # a trained detector's folder, whose members of the same names give the first weights
+    caution: float = 3e-4  # how firmly calibration keeps to its prior; a small dev set needs more
 
     def __post_init__(self) -> None:
         if any(member.head == "plain" for member in list(self.members.values())[:1]):

@@ -60,7 +60,7 @@ def train(recipe: Recipe, corpus: Corpus, dev: Path, folder: Path) -> None:
 
     cache = corpus.cache / fingerprint([dev])
     clips = Store.cached(cache / "original", lambda: decoded([dev], "dev"))
-    figures = calibrate(detector, Store.cached(cache / "conditions", lambda: conditions(clips)))
+    figures = calibrate(detector, Store.cached(cache / "conditions", lambda: conditions(clips)), recipe.caution)
     print(tables.as_text(tables.by_group("Dev", figures, ("eer", "cllr", "min_cllr"))))
     weights.save(detector, recipe, folder)
     counted = Counter(
