@@ -23,7 +23,7 @@ from earwitness.manifest import Clip
 from earwitness.trials import clusters_of
 from studies.bench import SHIPPED, Bench, Waves, are_fake, drawn
 from training.corpus import Corpus, wave_of
-from training.fit import reduced_precision
+from training.precision import reduced_precision
 from training.recipe import Recipe
 from training.rivals import saving
 from training.rivals.frozen import HEARD, MFCC, Frozen

@@ -21,9 +21,9 @@ from earwitness.metrics import Scores, eer
 from earwitness.trials import clusters_of
 from studies.bench import SHIPPED, Bench, are_fake, drawn
 from training.corpus import wave_of
-from training.fit import reduced_precision
 from training.journeys import codec
 from training.neural_vocoders import vocoder
+from training.precision import reduced_precision
 from training.rivals import saving
 from training.rivals.beat2aasist import FUSIONS, SPLITS, BackEnd, Beat2Aasist, spec_augment
 from training.rivals.fitting import Schedule, fit_scorer, scores_of

@@ -18,6 +18,7 @@ from training.batches import Batches, balanced
 from training.corpus import Corpus
 from training.detours import detour, wiener
 from training.journeys import JOURNEYS
+from training.optimiser import Muon
 from training.recipe import SUBJECTS, MemberRecipe, Recipe
 from training.run import checkpoint_of, fit_member
 from training.store import Item, Store
@@ -59,6 +60,21 @@ def test_a_member_learns_a_planted_cue(batches, tmp_path):
     member, batch = fit.fit(recipe, batches, tmp_path / "a.pt"), batches.draw(64, seed=9, step=0)
     scores = member(fit.FrontEnd()(batch.audio))[0]
     assert ((scores > 0) == batch.fake.bool()).float().mean() > 0.85
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16), (16, 4, 3, 3)])
+def test_muon_steps_as_pytorchs_does_on_the_flattened_kernel(shape):
+    torch.manual_seed(0)
+    start = torch.randn(shape)
+    ours, theirs = start.clone(), start.flatten(1).clone()
+    optimisers = Muon([ours], 0.1), torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw")
+    for _ in range(5):
+        ours.grad = torch.randn(shape)
+        theirs.grad = ours.grad.flatten(1).clone()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.01
+            optimiser.step()
+    assert (ours.flatten(1) - theirs).norm() < 0.03 * (ours - start).norm()
 
 
 def test_classes_weigh_the_same_and_a_large_source_does_not_swamp_a_small_one():

@@ -10,58 +10,18 @@ from tqdm import tqdm
 from training.batches import Batch, Batches
 from training.frontend import FrontEnd
 from training.network import Member
+from training.optimiser import Optimiser
+from training.precision import reduced_precision
 from training.recipe import MemberRecipe
 
-HEAD_RATE = 1e-3
-WARM_UP = 100  # steps
-COOLING = 0.6  # the share of the run, at its end, over which the rates fall to zero
 SAVE_EVERY = 200  # steps
 ENOUGH_SPEECH = 0.25  # share of a crop; with less, its class is not taught
 SMOOTHING = 0.02  # a few labels are wrong
 
 
-def reduced_precision() -> torch.autocast:
-    """bf16 on processors that have it. Others emulate it slowly."""
-    return torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
-
-
 def save_checkpoint(path: Path, **state: object) -> None:
     torch.save(state, path.with_suffix(".part"))
     path.with_suffix(".part").replace(path)
-
-
-class Optimiser:
-    """AdamW, and Muon for the backbone's matrices and kernels if the recipe asks for it."""
-
-    def __init__(self, member: Member, recipe: MemberRecipe) -> None:
-        self.recipe = recipe
-        backbone = [p for p in member.backbone.parameters() if p.requires_grad]
-        self.matrices = [p for p in backbone if p.ndim > 1 and recipe.optimiser == "muon"]
-        rest = [p for p in backbone if p.ndim == 1 or recipe.optimiser != "muon"]
-        heads = [*member.head.parameters(), *member.speech.parameters()]
-        adam = torch.optim.AdamW([{"params": heads}, {"params": rest}], weight_decay=recipe.decay, fused=True)
-        self.parts: list[torch.optim.Optimizer] = [adam]
-        # Muon takes matrices alone, so it is given a flat view of each kernel.
-        self.views = [self._flat(p.detach()) for p in self.matrices]
-        if self.views:
-            self.parts.append(torch.optim.Muon(self.views, weight_decay=recipe.decay, adjust_lr_fn="match_rms_adamw"))
-
-    @staticmethod
-    def _flat(kernel: Tensor) -> Tensor:
-        return kernel.as_strided((len(kernel), kernel[0].numel()), (kernel[0].numel(), 1))
-
-    def step(self, step: int) -> None:
-        def shape(since: int) -> float:
-            return max(0, min(since / WARM_UP, 1, (1 - step / self.recipe.steps) / COOLING))
-
-        for view, matrix in zip(self.views, self.matrices, strict=True):
-            view.grad = None if matrix.grad is None else self._flat(matrix.grad)
-        heads, *others = [group for part in self.parts for group in part.param_groups]
-        heads["lr"] = HEAD_RATE * shape(step + 1)
-        for group in others:
-            group["lr"] = self.recipe.rate * shape(step + 1 - self.recipe.head_first)
-        for part in self.parts:
-            part.step()
 
 
 def losses(scores: Tensor, speech: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:

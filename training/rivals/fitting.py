@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from earwitness.metrics import Scores
-from training.fit import SAVE_EVERY, reduced_precision, save_checkpoint
+from training.fit import SAVE_EVERY, save_checkpoint
+from training.precision import reduced_precision
 
 Draw = Callable[[int], tuple[Sequence[Tensor], Tensor]]  # a step to the module's inputs, and which of them are fake
 
