@@ -35,13 +35,14 @@ class Muon(torch.optim.Optimizer):
 
     def __init__(self, matrices: Sequence[Tensor], decay: float) -> None:
         super().__init__(matrices, {"lr": 0, "decay": decay})
+        self.state.update({matrix: {"mean": torch.zeros_like(matrix)} for matrix in matrices})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for matrix in group["params"]:
             if matrix.grad is not None:
-                mean = self.state[matrix].setdefault("mean", torch.zeros_like(matrix)).lerp_(matrix.grad, 1 - MOMENTUM)
+                mean = self.state[matrix]["mean"].lerp_(matrix.grad, 1 - MOMENTUM)
                 turn = _orthogonal(matrix.grad.lerp(mean, MOMENTUM).flatten(1))
                 matrix.mul_(1 - group["lr"] * group["decay"])
                 matrix.sub_(turn.reshape(matrix.shape), alpha=group["lr"] * 0.2 * max(turn.shape) ** 0.5)
