@@ -18,7 +18,7 @@ RENDERER = "--type=renderer"
 SLOW_LINE = {"offline": False, "latency": 150, "downloadThroughput": 200_000, "uploadThroughput": 90_000}  # ms, B/s
 # Resolves with the ms from the choice of files to the first timeline and to the last verdict, and the longest stall.
 STOPWATCH = """count => { globalThis.timing = new Promise((resolve, reject) => {
-  setTimeout(() => reject(new Error("no verdict")), 600_000);
+  setTimeout(() => reject(new Error("no verdict")), 200_000);
   let start, first, tick, stall = 0;
   const cards = document.querySelector("#cards");
   addEventListener("change", () => { tick = start = performance.now(); }, {capture: true, once: true});
